@@ -41,7 +41,7 @@ pub(crate) enum Command {
     Admin(admin::AdminArguments),
     /// Summarise and classify captured frame times
     Profile(profile::ProfileArguments),
-    /// Export or check a content pack, or preview a model
+    /// Export or check a content pack, preview a model, or look at a zone
     #[command(subcommand)]
     Content(content_pack::ContentCommand),
     /// Run a recording again, and compare its state hashes

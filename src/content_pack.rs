@@ -13,6 +13,7 @@ use renderer::Gpu;
 use serde_json::json;
 
 use crate::{
+    content_zone::{self, RouteArguments, SnapshotArguments},
     output::{BadInput, CommandResult, ExitStatus, Output, ensure_folder, unwritable},
     table::fields,
 };
@@ -28,6 +29,10 @@ pub(crate) enum ContentCommand {
     },
     /// Draw a model, framed to fit
     Preview(PreviewArguments),
+    /// Find the way that a character would walk between two points of a zone
+    Route(RouteArguments),
+    /// Draw a zone from a point
+    Snapshot(SnapshotArguments),
 }
 
 #[derive(Args)]
@@ -55,6 +60,8 @@ pub(crate) fn run(command: ContentCommand, output: Output) -> CommandResult {
         },
         ContentCommand::Export { dir } => export(&dir, output),
         ContentCommand::Preview(arguments) => preview(arguments, output),
+        ContentCommand::Route(arguments) => content_zone::route(&arguments, output),
+        ContentCommand::Snapshot(arguments) => content_zone::snapshot(&arguments, output),
     }
 }
 
@@ -93,10 +100,9 @@ fn export(dir: &Path, output: Output) -> CommandResult {
 
 fn preview(arguments: PreviewArguments, output: Output) -> CommandResult {
     let PreviewArguments { model: path, out, animation, time, size } = arguments;
-    let is_png = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    if !(0.0..=1000.0).contains(&time) || !is_png {
-        let message = "--time must be from 0 to 1000 seconds, and --out must end in .png";
-        return Err(BadInput::of(message));
+    content_zone::check_png(&out)?;
+    if !(0.0..=1000.0).contains(&time) {
+        return Err(BadInput::of("--time must be from 0 to 1000 seconds"));
     }
     let model = Arc::new(Model::read(&path).map_err(BadInput::of)?);
     let animations: Vec<_> = model.clips.iter().map(|clip| clip.name.as_str()).collect();
@@ -110,6 +116,14 @@ fn preview(arguments: PreviewArguments, output: Output) -> CommandResult {
     let pose = clip.transpose()?.map(|clip| (clip, time));
     let image = renderer::preview(&Gpu::open(None)?, model.clone(), pose, size)?;
     image.save(&out).map_err(|error| unwritable(&out, error))?;
-    let result = json!({ "triangles": model.triangles(), "joints": model.skeleton.bones, "animations": animations });
+    let [min, max] = model.rest_bounds;
+    let result = json!({
+        "triangles": model.triangles(),
+        "joints": model.skeleton.bones,
+        "animations": animations,
+        "size": content_zone::rounded(max - min),
+        "nodes": model.nodes,
+        "ignored": model.ignored,
+    });
     output.succeed(&result, || fields(&result))
 }

@@ -5,6 +5,7 @@ mod benchmarks;
 mod cli;
 mod config;
 mod content_pack;
+mod content_zone;
 mod database;
 mod doctor;
 mod load_test;
@@ -59,6 +60,7 @@ fn silence_wayland() {
 async fn run(Cli { command, global }: Cli) -> CommandResult {
     telemetry::init_logs(&global.log, matches!(global.log_format, options::LogFormat::Json))
         .map_err(|error| BadInput::of(format!("--log {}: {error}", global.log)))?;
+    content::set_cache_folder(global.cache_folder().join("zones"));
     let output = Output { json: global.json };
     match command {
         Command::Serve(arguments) => roles::serve::run(*arguments, &global).await,

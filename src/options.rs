@@ -16,6 +16,9 @@ pub(crate) struct GlobalOptions {
     /// The folder with the database and the generated secrets
     #[arg(long, global = true, value_name = "DIR", default_value = "realmcast-data")]
     pub(crate) data: PathBuf,
+    /// The folder in which baked zones are kept [default: realmcast in the user's cache folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    cache: Option<PathBuf>,
     /// Print the result as one JSON document
     #[arg(long, global = true)]
     pub(crate) json: bool,
@@ -32,6 +35,23 @@ pub(crate) struct GlobalOptions {
     pub(crate) secret: Option<String>,
     #[arg(long, global = true, hide = true)]
     pub(crate) admin_token: Option<String>,
+}
+
+impl GlobalOptions {
+    /// The first variable is systemd's.
+    pub(crate) fn cache_folder(&self) -> PathBuf {
+        let under = |variable: &str, folder: &str| {
+            Some(
+                PathBuf::from(std::env::var_os(variable).filter(|path| !path.is_empty())?)
+                    .join(folder),
+            )
+        };
+        (self.cache.clone())
+            .or_else(|| under("CACHE_DIRECTORY", ""))
+            .or_else(|| under("XDG_CACHE_HOME", "realmcast"))
+            .or_else(|| under("HOME", ".cache/realmcast"))
+            .unwrap_or_else(|| self.data.join("cache"))
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -37,3 +37,12 @@ pub(crate) fn count(text: &str) -> Result<usize, &'static str> {
     let count = text.parse().ok().filter(|count| (1..=1_000_000).contains(count));
     count.ok_or("write a whole number from 1 to 1000000")
 }
+
+/// `X,Y,Z`, or `X,Z` for the lowest place to stand there.
+pub(crate) fn point(text: &str) -> Result<protocol::Point, &'static str> {
+    let metres = |part: &str| part.trim().parse::<f32>().ok().filter(|metres| metres.abs() <= 1e6);
+    let numbers: Option<Vec<_>> = text.split(',').map(metres).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("write a position like 40,12.5, or with its height like 40,3,12.5")
+}

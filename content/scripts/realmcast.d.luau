@@ -6,6 +6,7 @@ export type Creature = {
 	name: string,
 	is_player: boolean,
 	x: number,
+	y: number,
 	z: number,
 	health: number,
 	max_health: number,
@@ -40,10 +41,10 @@ declare state: { [string]: any }
 
 declare world: {
 	cast: (monster: Creature, skill: string, target: Creature?) -> (),
-	walk: (monster: Creature, x: number, z: number) -> (),
+	walk: (monster: Creature, x: number, z: number, y: number?) -> (),
 	strike: (source: Creature, skill: string, victim: Creature) -> (),
-	blast: (source: Creature, skill: string, x: number, z: number) -> (),
-	spawn: (zone: number, monster: string, x: number, z: number, seconds: number) -> (),
+	blast: (source: Creature, skill: string, x: number, z: number, y: number?) -> (),
+	spawn: (zone: number, monster: string, x: number, z: number, seconds: number, y: number?) -> (),
 	announce: (zone: number, text: string) -> (),
 	say: (near: Creature, text: string) -> (),
 	tell: (player: Creature, text: string) -> (),

@@ -3,7 +3,7 @@
 use std::{f32::consts::FRAC_PI_4, time::Duration};
 
 use content::{Pack, Ref, SAMPLE_RATE, Sound};
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::Tick;
 use replica::{Avatar, ZoneReplica};
 
@@ -66,7 +66,7 @@ impl AudioMixer {
             let hurt = pack.rules.hurt_sound.as_ref().filter(|_| is_hurt);
             let died = pack.rules.death_sound.as_ref().filter(|_| entity.died.is_some_and(is_new));
             for sound in [used, hurt, died].into_iter().flatten() {
-                self.play(sound.index(), gains(entity.position() - avatar.position(), yaw));
+                self.play(sound.index(), gains((entity.position() - avatar.position()).xz(), yaw));
             }
         }
     }

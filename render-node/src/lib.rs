@@ -38,7 +38,7 @@ pub use self::{
     audio::AudioMixer,
     compose::{
         ArcodeExtras, ComposedScene, HoldError, HoldPolicy, HoldState, Viewpoint, add_blob,
-        bitrate_deficit, clock_seconds, compose, pose_at, standard_bitrate,
+        bitrate_deficit, clock_seconds, compose, pose_at, snapshot_scene, standard_bitrate,
     },
     doctor::{Diagnosis, EncoderCheck, diagnose, exercise},
     encoders::{EncoderPool, WorkingEncoder},

@@ -34,7 +34,7 @@ pub(crate) fn attach(pack: &Arc<Pack>, zone: &str) -> (Attached, Arc<ZoneLayout>
         zone: ZoneId(layout.zone_index() as u16),
         spec: layout.spec().clone(),
         entity: EntityId::first_in(0),
-        position: layout.start(),
+        walker: layout.start_footing().state(),
         hud: Hud { tick: FIRST_TICK, health: 90, max_health: 100, skills: 1, ..Hud::default() },
         sheet: Arc::new(Sheet { level: 1, ..Sheet::default() }),
     };

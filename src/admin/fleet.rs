@@ -90,6 +90,7 @@ fn describe_sessions(sessions: &[api::Session]) -> String {
         .column("NODE", |session| or_dash(session.node.as_ref()))
         .column("ZONE", |session| &session.zone)
         .column("POSITION", |api::Session { position: [x, z], .. }| format!("{x:.1}, {z:.1}"))
+        .column("ELEVATION", |session| format!("{:.1}", session.elevation))
         .column("STREAM", stream)
         .column("ENCODER", encoder)
         .column("FRAMES", |session| or_dash(session.frames.as_ref().map(describe_frames)))

@@ -34,9 +34,9 @@ pub(super) enum ModerationCommand {
     Teleport {
         character: String,
         zone: String,
-        /// The position in metres [default: where players arrive]
-        #[arg(long, value_name = "X,Z", value_parser = position, allow_hyphen_values = true)]
-        at: Option<[f32; 2]>,
+        /// The position in metres, as X,Y,Z or X,Z [default: where players arrive]
+        #[arg(long, value_name = "X,Z", value_parser = crate::parsers::point, allow_hyphen_values = true)]
+        at: Option<protocol::Point>,
     },
     /// Give a character items, gold or experience, whether or not it is playing
     Grant {
@@ -99,12 +99,6 @@ impl SanctionArguments {
             reason: self.reason.unwrap_or_default(),
         }
     }
-}
-
-fn position(text: &str) -> Result<[f32; 2], &'static str> {
-    let metres = |part: &str| part.trim().parse().ok().filter(|metres: &f32| metres.is_finite());
-    let position = text.split_once(',').and_then(|(x, z)| Some([metres(x)?, metres(z)?]));
-    position.ok_or("write a position like 40,12.5")
 }
 
 fn items(text: &str) -> Result<api::GrantedItems, &'static str> {

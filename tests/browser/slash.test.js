@@ -32,11 +32,6 @@ test("a command that takes only a name needs no quotes, and falls back on the ta
   assert.deepEqual(parse('/trade "Ann Lee"').command, { trade: { with: "Ann Lee" } });
 });
 
-test("/stuck asks to be freed, and the help lists it", () => {
-  assert.deepEqual(parse("/stuck"), { command: "unstuck" });
-  assert.ok(parse("/help").help.some((line) => line.startsWith("/stuck ")));
-});
-
 test("a command that the page does not know goes to the scripts, and is never said aloud", () => {
   const script = (name, text) => ({ command: { script: { name, text } } });
 

@@ -197,11 +197,10 @@ describe("two players in the village", () => {
     assert.deepEqual({ reporter, subject, reason }, { reporter: Bob, subject: Ann, reason: "pretends to be the game" });
   });
 
-  test("the help's button returns to the safe place", async () => {
+  test("/stuck returns to the safe place", async () => {
     await teleport(realm, Ann, "vale", SOUTH_OF_THE_SQUARE);
 
-    if (await ann.page.locator("#help").isHidden()) await ann.press("Help");
-    await ann.press("Return to safety");
+    await ann.sendChat("/stuck");
 
     await until("Ann to be at the start", async () => metresBetween((await realm.sessionOf(Ann)).position, START) < 3);
     assert.deepEqual([...ann.errors, ...bob.errors], []);

@@ -22,7 +22,7 @@ const HELP = [
   "/accept or /decline an invitation",
   "/trade NAME, /ignore NAME, /unignore NAME",
   "/report NAME REASON tells the game masters",
-  "/stuck takes you to the zone's start, if you cannot walk there",
+  "/stuck returns you to safety",
   "This realm may have commands of its own as well.",
   'Put a name with spaces in "quotes". Without a name, your target is meant.',
 ];
@@ -86,7 +86,7 @@ export function parseChatInput(line, context) {
     case "guild":
       return parseGuildCommand(rest, context.target);
     case "stuck":
-      return { command: "unstuck" };
+      return { command: "recall" };
     case "help":
       return { help: HELP };
     case "":

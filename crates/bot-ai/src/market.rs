@@ -66,10 +66,10 @@ impl Market {
         let meeting = vendor.unwrap_or(senses.avatar.layout.start());
         match vendor {
             Some(at) if senses.age >= self.next_visit => {
-                Some(self.navigator.towards(senses, at, NPC_STOP_METRES))
+                Some(self.navigator.towards(senses.avatar, at, NPC_STOP_METRES))
             }
             _ => (self.needs_partner && senses.metres_to(meeting) > PARTNER_METRES / 2.0)
-                .then(|| self.navigator.towards(senses, meeting, 0.0)),
+                .then(|| self.navigator.towards(senses.avatar, meeting, 0.0)),
         }
     }
 

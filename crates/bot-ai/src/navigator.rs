@@ -1,28 +1,29 @@
-//! Pathfinding across a zone: round obstacles, and clear of portals that lead elsewhere.
+//! Pathfinding across a zone: round walls, up stairs, and clear of portals that lead elsewhere.
 
 use content::ZoneLayout;
-use glam::Vec2;
-use navigation::{NavGrid, PathSearch, SearchProgress, Tile, distance_to_segment};
-use protocol::{Facing, limits::TALK_METRES};
-
-use crate::senses::Senses;
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use navigation::{Route, RouteSearch, SearchProgress, Walker, distance_to_segment};
+use protocol::{Facing, TICK_SECONDS, limits::TALK_METRES};
+use replica::Avatar;
 
 /// Metres from an NPC at which a bot stops, well within [`TALK_METRES`].
 pub(crate) const NPC_STOP_METRES: f32 = TALK_METRES - 1.0;
 
-/// Tiles that a search may examine in one tick, so that a long one holds up no other bot.
-const TILES_PER_TICK: u32 = 4000;
+/// Polygons that a search may examine in one tick, so that a long one holds up no other bot.
+const POLYGONS_PER_TICK: u32 = 2000;
 
 /// Metres within which a bot checks for a straight walk.
 const SIGHT_METRES: f32 = 20.0;
 
-/// How far the goal may move, or the bot stray, before a path is out of date.
+/// How far the goal may move, or the bot leap, before a route is out of date.
 const STALE_METRES: f32 = 4.0;
 
-const WAYPOINT_METRES: f32 = 0.5;
+/// How far from a goal that cannot be stood on a route may end.
+const NEAR_METRES: f32 = 32.0;
 
-/// Metres that a path keeps from a portal's edge.
+/// Metres that a walk keeps from a portal's edge, and how far ahead it looks for one.
 const CLEARANCE_METRES: f32 = 0.8;
+const LOOK_AHEAD_METRES: f32 = 3.0;
 
 /// A bot that gets less far than this in so many ticks is stuck, and steps aside for a few.
 const STUCK_METRES: f32 = 0.5;
@@ -31,16 +32,17 @@ const SIDESTEP_TICKS: u32 = 10;
 
 pub(crate) struct Navigator {
     random: fastrand::Rng,
-    /// What the search or the waypoints are for.
-    goal: Option<Vec2>,
-    search: Option<(PathSearch, NavGrid)>,
-    /// The next one last.
-    waypoints: Vec<Vec2>,
-    /// Where the bot last was, and the ticks that it has walked since.
-    checkpoint: Vec2,
+    /// What the search or the route is for.
+    goal: Option<Vec3>,
+    search: Option<Box<RouteSearch>>,
+    route: Route,
+    /// Where the bot was in the last tick that it walked.
+    last_position: Vec3,
+    /// Where it was a while ago, and the ticks that it has walked since.
+    checkpoint: Vec3,
     walked_ticks: u32,
-    /// A direction to take regardless, and until what age.
-    sidestep: Option<(Vec2, u32)>,
+    /// A direction to take regardless, and for how many more ticks.
+    sidestep: (Vec2, u32),
 }
 
 impl Navigator {
@@ -49,115 +51,109 @@ impl Navigator {
             random,
             goal: None,
             search: None,
-            waypoints: Vec::new(),
-            checkpoint: Vec2::ZERO,
+            route: Route::default(),
+            last_position: Vec3::ZERO,
+            checkpoint: Vec3::ZERO,
             walked_ticks: 0,
-            sidestep: None,
+            sidestep: (Vec2::ZERO, 0),
         }
     }
 
     pub(crate) fn clear_path(&mut self) {
         self.goal = None;
         self.search = None;
-        self.waypoints.clear();
+        self.route = Route::default();
+    }
+
+    /// The direction in which to walk until a foe at `goal` is in sight and within `metres`.
+    pub(crate) fn close_in(&mut self, avatar: &Avatar, goal: Vec3, metres: f32) -> Vec2 {
+        let is_near = avatar.position().distance(goal) <= metres;
+        let is_hidden = is_near && !avatar.layout.space.is_in_sight(avatar.position(), goal);
+        self.towards(avatar, goal, if is_hidden { 0.0 } else { metres })
     }
 
     /// The direction in which to walk until `goal` is within `metres`.
-    pub(crate) fn towards(&mut self, senses: Senses, goal: Vec2, metres: f32) -> Vec2 {
-        let layout = &*senses.avatar.layout;
-        let here = senses.here();
+    pub(crate) fn towards(&mut self, avatar: &Avatar, goal: Vec3, metres: f32) -> Vec2 {
+        let here = avatar.position();
         if here.distance(goal) <= metres {
             self.checkpoint = here;
             self.walked_ticks = 0;
             return Vec2::ZERO;
         }
-        self.notice_being_stuck(here, senses.age);
-        if let Some((direction, _)) = self.sidestep.filter(|(_, until)| senses.age < *until) {
-            return direction;
+        self.notice_being_stuck(here);
+        if let (direction, ticks @ 1..) = &mut self.sidestep {
+            *ticks -= 1;
+            return *direction;
         }
-        let is_clear = |to: Vec2| {
-            here.distance(to) <= SIGHT_METRES
-                && layout.terrain.is_line_free(here, to)
-                && portal_circles(layout, here, goal)
-                    .all(|(at, radius)| distance_to_segment(at, here, to) >= radius)
-        };
-        if is_clear(goal) {
+        let Some(next) = self.next_point(avatar, goal) else { return Vec2::ZERO };
+        // A whole step could carry it past a corner.
+        let share = (next - here).xz().length() / (avatar.class().speed * TICK_SECONDS);
+        around_portals(&avatar.layout, here, next, goal) * share.min(1.0)
+    }
+
+    /// `None` while it is thinking.
+    fn next_point(&mut self, avatar: &Avatar, goal: Vec3) -> Option<Vec3> {
+        let space = &avatar.layout.space;
+        let walker = avatar.walker();
+        let here = walker.position();
+        let has_leapt =
+            std::mem::replace(&mut self.last_position, here).distance(here) > STALE_METRES;
+        // A fall may end anywhere, so the way is found again after one.
+        if has_leapt || walker.footing().position().y - here.y > 1.0 {
             self.clear_path();
-            return (goal - here).normalize_or_zero();
         }
-        let is_far = |one: Vec2, other: Vec2| one.distance(other) > STALE_METRES;
-        if self.goal.is_none_or(|old| is_far(old, goal))
-            || self.waypoints.last().is_some_and(|next| is_far(*next, here))
-        {
-            self.begin_search(layout, here, goal);
+        if here.distance(goal) <= SIGHT_METRES && space.is_straight_walk(walker, goal) {
+            self.clear_path();
+            return Some(goal);
         }
-        if let Some((search, grid)) = &mut self.search {
-            let mut budget = TILES_PER_TICK;
-            self.waypoints = match search.advance(grid, &mut budget) {
-                SearchProgress::Searching => return Vec2::ZERO,
-                SearchProgress::Found(tiles) => tiles.into_iter().rev().map(centre_of).collect(),
-                SearchProgress::Unreachable => Vec::new(),
+        if self.goal.is_none_or(|old| old.distance(goal) > STALE_METRES) {
+            self.begin_search(&avatar.layout, walker, goal);
+        }
+        if let Some(search) = &mut self.search {
+            self.route = match search.advance(space, &mut { POLYGONS_PER_TICK }) {
+                SearchProgress::Searching => return None,
+                SearchProgress::Found(route) => route,
+                SearchProgress::Unreachable => Route::default(),
             };
             self.search = None;
         }
-        while let Some((next, later)) = self.waypoints.split_last() {
-            let is_short_cut = |to: &Vec2| here.distance(*to) < STALE_METRES - 1.0 && is_clear(*to);
-            if here.distance(*next) > WAYPOINT_METRES && !later.last().is_some_and(is_short_cut) {
-                break;
-            }
-            self.waypoints.pop();
-        }
-        (*self.waypoints.last().unwrap_or(&goal) - here).normalize_or_zero()
+        Some(self.route.next(space, walker).unwrap_or(goal))
     }
 
-    fn notice_being_stuck(&mut self, here: Vec2, age: u32) {
+    fn notice_being_stuck(&mut self, here: Vec3) {
         self.walked_ticks += u32::from(self.search.is_none());
         if self.walked_ticks < STUCK_TICKS {
             return;
         }
         self.walked_ticks = 0;
         if std::mem::replace(&mut self.checkpoint, here).distance(here) < STUCK_METRES {
-            self.sidestep = Some((Facing(self.random.u8(..)).direction(), age + SIDESTEP_TICKS));
+            self.sidestep = (Facing(self.random.u8(..)).direction(), SIDESTEP_TICKS);
             self.clear_path();
         }
     }
 
-    fn begin_search(&mut self, layout: &ZoneLayout, here: Vec2, goal: Vec2) {
+    fn begin_search(&mut self, layout: &ZoneLayout, walker: &Walker, goal: Vec3) {
         self.clear_path();
         self.goal = Some(goal);
-        let terrain = &layout.terrain;
-        let end = layout.free_point(goal, 0.0, &mut self.random);
-        let Some((start, end)) = terrain.tile_near(here).zip(terrain.tile_near(end)) else {
-            return;
-        };
-        let mut grid = terrain.grid().clone();
-        for (at, radius) in portal_circles(layout, centre_of(start), goal) {
-            let min = (at - radius).as_uvec2();
-            let max = (at + radius).as_uvec2();
-            let tiles = (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
-            for tile in tiles {
-                if tile != end && centre_of(tile).distance(at) < radius && grid.is_open(tile) {
-                    grid.block(tile);
-                }
-            }
+        if let Some(end) = layout.space.nearest(goal, NEAR_METRES, Some(walker)) {
+            self.search.insert(Box::default()).begin(&layout.space, walker, &end, f32::INFINITY);
         }
-        let mut search = PathSearch::default();
-        search.begin(&grid, start, end, f32::INFINITY);
-        self.search = Some((search, grid));
     }
 }
 
-/// The circles to keep out of on a walk. One who is in one already only goes no deeper.
-fn portal_circles(
-    layout: &ZoneLayout,
-    from: Vec2,
-    goal: Vec2,
-) -> impl Iterator<Item = (Vec2, f32)> {
-    let unwanted = layout.portals.iter().filter(move |one| one.at.distance(goal) > one.radius);
-    unwanted
-        .map(move |one| (one.at, (one.radius + CLEARANCE_METRES).min(from.distance(one.at) - 0.01)))
-}
-
-fn centre_of(tile: Tile) -> Vec2 {
-    tile.as_vec2() + 0.5
+/// The direction towards `next`, or along the edge of a portal that is in the way and is not the goal.
+fn around_portals(layout: &ZoneLayout, here: Vec3, next: Vec3, goal: Vec3) -> Vec2 {
+    let ahead = (next - here).xz().clamp_length_max(LOOK_AHEAD_METRES);
+    let mut unwanted =
+        layout.portals.iter().filter(|portal| !layout.is_within(portal.at, portal.radius, goal));
+    let in_the_way = unwanted.find_map(|portal| {
+        let offset = (portal.at - here).xz();
+        // One who is within the clearance already only goes no deeper.
+        let radius = (portal.radius + CLEARANCE_METRES).min(offset.length() - 0.01);
+        let is_crossed = distance_to_segment(offset, Vec2::ZERO, ahead) < radius;
+        (is_crossed && layout.is_within(portal.at, f32::INFINITY, here)).then_some((offset, radius))
+    });
+    let Some((offset, radius)) = in_the_way else { return ahead.normalize_or_zero() };
+    let sine = radius / offset.length() * offset.perp_dot(ahead).signum();
+    Vec2::new((1.0 - sine * sine).sqrt(), sine).rotate(offset.normalize())
 }

@@ -1,6 +1,6 @@
 //! What a bot perceives.
 
-use glam::Vec2;
+use glam::Vec3;
 use protocol::frame::EntityKind;
 use replica::{Avatar, Entity, TickTime, ZoneReplica};
 
@@ -15,11 +15,11 @@ pub(crate) struct Senses<'a> {
 }
 
 impl<'a> Senses<'a> {
-    pub(crate) fn here(self) -> Vec2 {
+    pub(crate) fn here(self) -> Vec3 {
         self.avatar.position()
     }
 
-    pub(crate) fn metres_to(self, point: Vec2) -> f32 {
+    pub(crate) fn metres_to(self, point: Vec3) -> f32 {
         self.here().distance(point)
     }
 

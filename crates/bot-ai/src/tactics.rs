@@ -1,13 +1,15 @@
 //! How a bot fights, knowing only what its replica knows.
 
 use content::{Skill, SkillShape};
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
     EntityId, Facing,
     frame::EntityKind,
     input::{Action, Heading},
 };
 use replica::{Avatar, Entity, TickTime, ZoneReplica};
+
+use crate::navigator::Navigator;
 
 /// Ticks between two looks around: about a person's reaction time.
 const LOOK_TICKS: u32 = 8;
@@ -29,13 +31,15 @@ pub(crate) struct Tactics {
     foe: Option<EntityId>,
     heal_target: Option<EntityId>,
     /// The centre and radius of a hostile area that it is in.
-    fire: Option<(Vec2, f32)>,
+    fire: Option<(Vec3, f32)>,
     /// Which way round it circles a foe.
     spin: f32,
     /// A direction to take regardless, and for how many ticks.
     detour: Vec2,
     detour_ticks: u8,
-    looked_from: Vec2,
+    looked_from: Vec3,
+    /// While a wall, a drop or a floor is between it and its foe.
+    navigator: Option<Box<Navigator>>,
 }
 
 impl Tactics {
@@ -50,7 +54,8 @@ impl Tactics {
             spin,
             detour: Vec2::ZERO,
             detour_ticks: 0,
-            looked_from: Vec2::ZERO,
+            looked_from: Vec3::ZERO,
+            navigator: None,
         }
     }
 
@@ -89,7 +94,8 @@ impl Tactics {
             let skill = avatar.skill(slot)?;
             let target = if skill.is_friendly() { heal_target } else { foe }?;
             let action = Action { slot, aim: None, target: Some(target.id), seen: time.tick };
-            (target.position().distance(avatar.position()) <= skill.reach()).then_some(action)
+            (target.position().distance(avatar.position()) <= skill.reach() && avatar.sees(target))
+                .then_some(action)
         });
     }
 
@@ -137,6 +143,17 @@ impl Tactics {
         let kept = || alive(zone, self.foe).or_else(|| avatar.nearest_foe(zone, SEEK_METRES));
         self.foe = nearest_foe.or_else(|| kept().map(|foe| foe.id));
 
+        let is_cut_off = |foe: &Entity| {
+            let is_in_reach =
+                foe.position().distance(here) <= weapon_reach(avatar) && avatar.sees(foe);
+            !is_in_reach && !avatar.layout.space.is_straight_walk(avatar.walker(), foe.position())
+        };
+        if alive(zone, self.foe).is_some_and(is_cut_off) {
+            self.navigator.get_or_insert_with(|| Box::new(Navigator::new(self.random.fork())));
+            return;
+        }
+        self.navigator = None;
+
         let is_stuck = std::mem::replace(&mut self.looked_from, here).distance(here) < 0.15
             && !avatar.hud().stunned;
         if is_stuck {
@@ -144,7 +161,7 @@ impl Tactics {
         }
         if is_stuck || (self.foe.is_none() && self.detour_ticks == 0) {
             // A bot that has lost the fight drifts back towards where players arrive.
-            let homeward = (avatar.layout.start() - here) / avatar.layout.terrain.metres();
+            let homeward = (avatar.layout.start() - here).xz() / avatar.layout.space.metres();
             let random = Facing(self.random.u8(..)).direction();
             self.detour = (random + homeward * 2.0).normalize_or_zero();
             self.detour_ticks = DETOUR_TICKS;
@@ -154,20 +171,27 @@ impl Tactics {
     fn direction(&mut self, avatar: &Avatar, foe: Option<&Entity>) -> Vec2 {
         let here = avatar.position();
         self.detour_ticks = self.detour_ticks.saturating_sub(1);
-        match (self.escape(here), foe) {
-            (Some(out), _) => out,
-            (_, Some(foe)) if self.detour_ticks == 0 => {
-                engage(foe.position() - here, avatar.skill(0).map_or(1.0, Skill::reach), self.spin)
+        match (self.escape(here), foe, &mut self.navigator) {
+            (Some(out), ..) => out,
+            (_, Some(foe), Some(navigator)) => {
+                navigator.close_in(avatar, foe.position(), weapon_reach(avatar))
+            }
+            (_, Some(foe), None) if self.detour_ticks == 0 => {
+                engage((foe.position() - here).xz(), weapon_reach(avatar), self.spin)
             }
             _ => self.detour,
         }
     }
 
     /// The way out of the fire, if it is in one.
-    fn escape(&self, here: Vec2) -> Option<Vec2> {
+    fn escape(&self, here: Vec3) -> Option<Vec2> {
         let (centre, _) = self.fire.filter(|(centre, radius)| centre.distance(here) < *radius)?;
-        Some((here - centre).normalize_or(Vec2::X * self.spin))
+        Some((here - centre).xz().normalize_or(Vec2::X * self.spin))
     }
+}
+
+pub(crate) fn weapon_reach(avatar: &Avatar) -> f32 {
+    avatar.skill(0).map_or(1.0, Skill::reach)
 }
 
 pub(crate) fn alive(zone: &ZoneReplica, id: Option<EntityId>) -> Option<&Entity> {
@@ -183,7 +207,7 @@ pub fn engage(offset: Vec2, reach: f32, spin: f32) -> Vec2 {
 /// The last skill that is ready and reaches a foe, aimed at the nearest. For scripted players.
 pub fn attack_nearest(avatar: &Avatar, zone: &ZoneReplica, time: TickTime) -> Option<Action> {
     (0..4).rev().filter(|slot| avatar.is_ready(*slot, time)).find_map(|slot| {
-        let foe = avatar.nearest_foe(zone, avatar.skill(slot)?.reach())?;
+        let foe = avatar.nearest_foe_in_sight(zone, avatar.skill(slot)?.reach())?;
         Some(Action { slot, aim: None, target: Some(foe.id), seen: time.tick })
     })
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use content::Pack;
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{
     Seat, Size, TICK, Tick,
     calls::world::ZoneSpec,
@@ -128,7 +128,7 @@ impl Battle {
         let (avatar, zone) = self.snapshot.at_seat(seat).expect("every view has its seat");
         let target = avatar.nearest_foe(zone, 15.0).map(|foe| foe.id);
         let zoom = Controls::default().zoom;
-        let viewpoint = Viewpoint { seat, size, yaw: self.yaw(number), zoom, target };
+        let viewpoint = Viewpoint { pitch: 0.0, seat, size, yaw: self.yaw(number), zoom, target };
         let holds = &mut HoldState::default();
         let seen = compose(&self.snapshot, &viewpoint, self.now, HoldPolicy::Smooth, holds);
         seen.expect("every view has its seat").scene
@@ -150,7 +150,7 @@ impl Battle {
     /// Each camera starts out facing the middle of the zone.
     fn yaw(&self, number: usize) -> f32 {
         let Some((avatar, _)) = self.snapshot.at_seat(self.seats[number]) else { return 0.0 };
-        let outwards = avatar.attached.position - avatar.layout.terrain.metres() / 2.0;
+        let outwards = avatar.attached.walker.position.xz() - avatar.layout.space.metres() / 2.0;
         let ticks = (self.now - self.began).div_duration_f32(TICK);
         outwards.x.atan2(outwards.y) + if number.is_multiple_of(2) { ticks * TURN } else { 0.0 }
     }

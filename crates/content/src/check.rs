@@ -3,9 +3,12 @@
 use std::{fmt::Display, ops::RangeInclusive, time::Duration};
 
 use glam::Vec2;
-use protocol::TICK;
+use protocol::{Point, TICK, limits::ALTITUDES};
 
-use crate::{Catalog, Problem, Ref, TomlDocument, closest_match, document::did_you_mean};
+use crate::{
+    Catalog, Problem, Ref, TomlDocument, closest_match,
+    document::{ItemOrigin, did_you_mean},
+};
 
 /// Timers count ticks in 16 bits, which is a little over this.
 const MAX_SECONDS: f32 = 30.0 * 60.0;
@@ -70,6 +73,12 @@ impl<'a> Checker<'a> {
         self.within(key).fail(&position.to_string(), message);
     }
 
+    /// Says that an item of one of this file's lists is not written there, but comes from `source`,
+    /// which `key` names.
+    pub(crate) fn note_origin(&mut self, item: Vec<String>, key: &'static str, source: String) {
+        self.document.origins.borrow_mut().push(ItemOrigin { item, key, source });
+    }
+
     /// Reports a problem that lies in another file.
     pub(crate) fn report(&mut self, problems: impl IntoIterator<Item = Problem>) {
         for problem in problems {
@@ -105,11 +114,20 @@ impl<'a> Checker<'a> {
     }
 
     /// A point that must be within a zone that is `metres` wide.
-    pub(crate) fn point(&mut self, key: &str, point: Vec2, metres: f32) {
-        if !is_inside(metres, point) {
-            let reason = format!("is outside its 0 to {metres} metres");
-            self.fail(key, format!("has the point {point}, which {reason}"));
-        }
+    pub(crate) fn point(&mut self, key: &str, point: impl Into<Point>, metres: f32) {
+        let point = point.into();
+        let reason = match point.y {
+            _ if !is_inside(metres, point.xz) => format!("is outside its 0 to {metres} metres"),
+            Some(y) if !ALTITUDES.contains(&y) => {
+                format!(
+                    "is not at a height from {} to {} metres",
+                    ALTITUDES.start(),
+                    ALTITUDES.end()
+                )
+            }
+            _ => return,
+        };
+        self.fail(key, format!("has the point {point}, which {reason}"));
     }
 
     /// What was read from the `path` that `key` gives, or `None` with a problem reported.

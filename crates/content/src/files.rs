@@ -133,6 +133,14 @@ impl PackFiles {
         })
     }
 
+    /// A file that the one at `path` names. The error continues a sentence about that name.
+    pub(crate) fn sibling(&self, path: &str, name: &str) -> Result<Vec<u8>, String> {
+        match name.starts_with(['/', '\\']) {
+            true => normalise(name).map(String::into_bytes),
+            false => Ok(self.get(&format!("{path}/../{name}"))?.to_vec()),
+        }
+    }
+
     pub(crate) fn document(&self, path: &str) -> Result<TomlDocument, Problem> {
         let bytes = self.get(path).map_err(|reason| Problem::in_file(self.name(path), reason))?;
         TomlDocument::new(self.name(path), bytes)

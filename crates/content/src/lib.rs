@@ -29,6 +29,7 @@ mod goods;
 mod layout;
 mod load;
 mod locations;
+mod migration;
 mod model_asset;
 mod npc;
 mod pack;
@@ -48,7 +49,8 @@ pub use document::{Problem, Problems, TomlDocument, closest_match};
 pub use files::PackFiles;
 pub use goods::{Item, ItemGrant, LootDrop, LootTable, Reward};
 pub use layout::{
-    BodyLayout, BodySlot, BodyStack, Ground, NpcSpawn, Portal, PropInstance, ZoneLayout,
+    BodyLayout, BodySlot, BodyStack, Ground, NpcSpawn, Portal, PropInstance, QuestArea,
+    STOREY_METRES, ZoneLayout, set_cache_folder,
 };
 pub use locations::ZoneLocation;
 pub(crate) use model_asset::Models;
@@ -61,5 +63,5 @@ pub use skill::{Skill, SkillShape, SkillVisuals};
 pub use sound::{SAMPLE_RATE, Sound};
 pub use zone::{
     Direction, GHOSTS, GroundColors, MAZE_TILES, Maze, MazeGrid, MazeModels, MazeRules, MazeSounds,
-    NamedArea, Points, Sky, TileRect, Tiles, Zone,
+    Points, Sky, TileRect, Tiles, Zone,
 };

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use crate::{
     BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack, PackFiles, Problems, Quest,
-    Skill,
+    Skill, Zone,
+    layout::Site,
     locations::linked_zones,
+    migration::Migration,
     model_asset::ModelAssetFile,
     quest::QuestTargets,
     reader::{
@@ -14,7 +16,7 @@ use crate::{
     },
     rules,
     sound::SoundFile,
-    validate::validate,
+    validate::{check_reachability, validate},
 };
 
 impl Pack {
@@ -27,20 +29,47 @@ impl Pack {
         Self::load(&PackFiles::read(folder)?)
     }
 
+    /// The same, but it may have places that cannot be walked to, as it does while they are being mended.
+    pub fn read_draft(folder: &Path) -> Result<Self, Problems> {
+        Self::load_with(&PackFiles::read(folder)?, |_, _| {})
+    }
+
     pub fn load(files: &PackFiles) -> Result<Self, Problems> {
-        rules::check_format(&files.document(RULES)?)?;
+        Self::load_with(files, check_reachability)
+    }
+
+    fn load_with(
+        files: &PackFiles,
+        check_more: fn(&Self, &mut PackReader),
+    ) -> Result<Self, Problems> {
+        let migration = Migration::from(rules::read_format(&files.document(RULES)?)?);
         let mut reader = PackReader::new(files);
-        let mut pack = Self::assemble(files, &mut reader);
+        let mut pack = Self::assemble(files, migration, &mut reader);
         if let Some(pack) = &mut pack {
+            pack.bake_zones(&mut reader);
             validate(pack, &mut reader);
+            check_more(pack, &mut reader);
         }
         reader.finish(pack)
     }
 
+    /// Bakes each zone that can be laid out, so that no tick has to.
+    fn bake_zones(&mut self, reader: &mut PackReader) {
+        let bake = |(id, zone): (&str, &Zone)| {
+            let site =
+                zone.has_valid_terrain.then(|| Site::new(self, zone, zone.metres, zone.seed))?;
+            site.bake().map_err(|error| reader.zone(id).fail("level", error)).ok()
+        };
+        self.spaces = self.zones.entries().map(bake).collect();
+    }
+
     /// As much of the pack as can be read. Its references may dangle.
-    fn assemble(files: &PackFiles, reader: &mut PackReader) -> Option<Self> {
+    fn assemble(files: &PackFiles, migration: Migration, reader: &mut PackReader) -> Option<Self> {
         let sounds = reader.catalog(&SOUNDS, |it: SoundFile, check| it.load(files, check));
-        let mut models = reader.catalog(&MODELS, |it: ModelAssetFile, check| it.load(files, check));
+        let mut models = reader.catalog(&MODELS, |mut model: ModelAssetFile, check| {
+            migration.model(&mut model);
+            model.load(files, check)
+        });
         let skills =
             reader.checked(&SKILLS, |it: &mut Skill, check| it.check(&models, &sounds, check));
         let classes =
@@ -62,6 +91,8 @@ impl Pack {
         }
 
         let mut zones = reader.zones(|zone, check| {
+            migration.zone(zone);
+            zone.load_level(files, check);
             zone.check_stacks(&bodies, check);
             zone.check(files, &models, &monsters, &npcs, &sounds, check);
         });
@@ -80,6 +111,7 @@ impl Pack {
         }
 
         let mut rules: GameRules = reader.single(RULES)?;
+        migration.rules(&mut rules);
         rules.check(&zones, &items, &sounds, &mut reader.file(RULES, "the pack"));
         let linked = linked_zones(&zones, &rules.start_zone);
         let archive = files.to_archive();
@@ -98,6 +130,7 @@ impl Pack {
             sounds,
             zones,
             linked,
+            spaces: Vec::new(),
             archive,
             hash,
         })

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use glam::Vec2;
-use protocol::frame::Side;
+use protocol::{Point, frame::Side};
 
 use crate::{Catalog, Pack, QuestTask, Ref, Zone};
 
@@ -12,7 +12,7 @@ use crate::{Catalog, Pack, QuestTask, Ref, Zone};
 pub struct ZoneLocation {
     /// A position in [`Pack::zones`].
     pub zone: usize,
-    pub at: Vec2,
+    pub at: Point,
     /// Metres around `at`; 0 for a point.
     pub radius: f32,
 }
@@ -71,7 +71,7 @@ impl Pack {
             let camps = definition.camps.iter().filter(move |camp| wanted(camp.monster.index()));
             camps.map(move |camp| match camp.at {
                 Some(at) => ZoneLocation { zone, at, radius: camp.radius },
-                None => ZoneLocation { zone, at: Vec2::splat(half), radius: half },
+                None => ZoneLocation { zone, at: Vec2::splat(half).into(), radius: half },
             })
         })
     }

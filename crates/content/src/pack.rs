@@ -1,5 +1,8 @@
 //! A loaded pack, and the rules that need more than one of its files.
 
+use std::sync::Arc;
+
+use navigation::Space;
 use protocol::{
     PackHash,
     play::{Sheet, Stack},
@@ -27,6 +30,8 @@ pub struct Pack {
     pub zones: Catalog<Zone>,
     /// For each zone, whether players can get there.
     pub(crate) linked: Vec<bool>,
+    /// For each zone, what was baked of it as its file has it. Only a pack with problems lacks any.
+    pub(crate) spaces: Vec<Option<Arc<Space>>>,
     pub(crate) archive: Vec<u8>,
     pub(crate) hash: PackHash,
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use itertools::iproduct;
+use navigation::Agent;
 use protocol::{limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
@@ -10,7 +11,7 @@ use serde_inline_default::serde_inline_default;
 use crate::{Catalog, Item, Problem, Ref, Reward, Sound, TomlDocument, Zone, check::Checker};
 
 /// The newest layout of a pack's files that this program reads.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 const MAX_LEVEL: usize = 100;
 
@@ -51,25 +52,31 @@ pub struct GameRules {
     /// What a new character is given.
     #[serde(default)]
     pub start: Reward,
+    pub(crate) walking: Option<Agent>,
 }
 
-/// Refuses a pack of another format before its files are misread.
-pub(crate) fn check_format(document: &TomlDocument) -> Result<(), Problem> {
+/// A pack's format. One that is unknown is refused before its files are misread.
+pub(crate) fn read_format(document: &TomlDocument) -> Result<u32, Problem> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,
     }
     match document.parse() {
-        Ok(Header { format }) if format != FORMAT => {
+        Ok(Header { format }) if !(1..=FORMAT).contains(&format) => {
             let message =
-                format!("the pack has format {format}, and this Realmcast reads {FORMAT}");
+                format!("the pack has format {format}, and this Realmcast reads 1 to {FORMAT}");
             Err(document.problem_at(&["format"], message))
         }
-        _ => Ok(()),
+        header => Ok(header.map_or(FORMAT, |header| header.format)),
     }
 }
 
 impl GameRules {
+    /// What characters can walk through, over and up.
+    pub fn agent(&self) -> Agent {
+        self.walking.unwrap_or_default()
+    }
+
     /// The level, from 1, of a character with this much experience in all.
     pub fn level_at(&self, experience: u64) -> u8 {
         1 + self.levels.partition_point(|start| *start <= experience) as u8
@@ -101,8 +108,22 @@ impl GameRules {
         check.range("bag_slots", self.bag_slots, 1..=64, "");
         check.range("sell_share", self.sell_share, 0.0..=1.0, "");
         self.start.check(items, &mut check.within("start"));
+        self.check_walking(&mut check.within("walking"));
         self.check_levels(check);
         self.check_guest_names(check);
+    }
+
+    fn check_walking(&mut self, check: &mut Checker) {
+        let before = check.found();
+        let Agent { radius, height, step, slope, jump, wade } = self.agent();
+        check.range("radius", radius, 0.2..=1.5, "metres");
+        check.range("height", height, 1.6..=5.0, "metres");
+        check.range("step", step, 0.2..=0.7, "metres");
+        check.range("slope", slope, 10.0..=60.0, "degrees");
+        check.range("jump", jump, 0.0..=5.0, "metres");
+        check.range("wade", wade, 0.0..=5.0, "metres");
+        // The zones can then still be checked.
+        self.walking.take_if(|_| check.found() > before);
     }
 
     fn check_levels(&self, check: &mut Checker) {

@@ -1,30 +1,57 @@
-//! The shape of the ground and what moves on it: terrain, the movement step, skill shapes, paths.
+//! Walkable surfaces, the movement step, paths and sight.
 //!
-//! The world and a predicting node must get the same bits from the same inputs, so nothing here
-//! does I/O or keeps hidden state.
+//! A zone's terrain and solids are [baked](bake) into a tiled navigation mesh, which a [`Space`]
+//! then answers questions about. The world and a predicting node must get the same bits from the
+//! same inputs, so nothing here does I/O, and no answer depends on which tiles were unpacked before.
 //!
 //! ```
-//! use glam::Vec2;
-//! use realmcast_navigation::{Obstacle, Terrain};
+//! use glam::{Quat, Vec2, Vec3};
+//! use realmcast_navigation::*;
 //!
-//! let tree = Vec2::new(16.0, 16.0);
-//! let terrain = Terrain::new(32.0, &[Obstacle::circle(tree, 1.0)]);
-//! let start = Vec2::new(16.0, 10.0);
+//! let pillar = CollisionShape::prism(Footprint::circle(Vec2::ZERO, 1.0), 4.0);
+//! let settings = SpaceSettings { shapes: vec![Some(pillar.into())], ..SpaceSettings::flat(32.0) };
+//! let position = Vec3::new(16.0, 0.0, 16.0);
+//! let placed = [Placement { shape: 0, position, rotation: Quat::IDENTITY, scale: 1.0 }];
+//! let source = BakeSource { height: &|_| 0.0, solids: &|_, _| placed.to_vec() };
+//! let space = bake(settings, &source, &|_| {})?;
 //!
-//! assert!(!terrain.is_free(tree));
-//! assert!(terrain.step(start, Vec2::Y, 5.0).y > start.y);
+//! let [north, south] = [10.0, 22.0].map(|z| space.locate(Vec3::new(16.0, 0.0, z)).unwrap());
+//! assert!(!space.is_in_sight(north.position(), south.position()));
+//! assert!(space.route(&north, &south).unwrap().len() > 2);
+//! # Ok::<(), BakeError>(())
 //! ```
 
-mod grid;
+mod agent;
+mod bake;
+mod flight;
+mod footprint;
+mod heights;
+mod locate;
+mod movement;
 mod noise;
-mod obstacle;
+mod outline;
+mod rays;
+mod route;
 mod search;
 mod shapes;
-mod terrain;
+mod solid;
+mod space;
+mod tile;
+mod trace;
+mod walker;
+mod walking;
 
-pub use grid::{NavGrid, Tile};
+pub use agent::Agent;
+pub use bake::{BakeError, BakeSource, bake};
+pub use footprint::Footprint;
+pub use heights::{HeightGrid, square_surface};
 pub use noise::{noise, scatter_hash};
-pub use obstacle::Obstacle;
-pub use search::{PathSearch, SearchProgress, path_length};
+pub use outline::FloorPolygon;
+pub use rays::{EYE_METRES, RayHit};
+pub use route::{Route, RouteSearch};
+pub use search::{Graph, GraphStep, PathSearch, SearchProgress};
 pub use shapes::{Cone, at_height, distance_to_segment};
-pub use terrain::Terrain;
+pub use solid::{CollisionShape, Placement};
+pub use space::{Space, SpaceSettings, TerrainSettings};
+pub use tile::TILE_METRES;
+pub use walker::Walker;

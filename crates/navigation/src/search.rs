@@ -1,140 +1,134 @@
 //! Shortest paths by time-sliced A*.
-//!
-//! A step goes to any of eight neighbours. A diagonal costs √2 and may not cut a corner.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use glam::IVec2;
+use rustc_hash::FxHashMap;
 
-use crate::{NavGrid, Tile};
+/// Nodes whose numbers differ only in these low bits are kept side by side.
+const BLOCK_BITS: u32 = 6;
 
-/// Whole-number costs compare exactly. 1393/985 is √2 to four parts in ten million.
-const STRAIGHT: u32 = 985;
-const DIAGONAL: u32 = 1393;
+/// What is searched. Nodes that are near each other should have numbers that are.
+pub trait Graph {
+    /// Where a path enters a node, for those that have an extent.
+    type Entry: Copy + Default;
 
-const STEPS: [IVec2; 8] = [
-    IVec2::new(1, 0),
-    IVec2::new(0, 1),
-    IVec2::new(-1, 0),
-    IVec2::new(0, -1),
-    IVec2::new(1, 1),
-    IVec2::new(-1, 1),
-    IVec2::new(-1, -1),
-    IVec2::new(1, -1),
-];
+    /// Visits each way on from `node`.
+    fn steps(&self, node: u32, entry: Self::Entry, visit: impl FnMut(GraphStep<Self::Entry>));
+}
+
+/// Costs are whole numbers, which compare exactly.
+pub struct GraphStep<Entry> {
+    pub node: u32,
+    pub entry: Entry,
+    pub cost: u32,
+    /// From there to the goal, at least.
+    pub remaining: u32,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SearchProgress {
-    /// The budget ran out. Call [`PathSearch::advance`] again.
+pub enum SearchProgress<Path> {
+    /// The budget ran out. Advance it again.
     Searching,
-    /// The tiles from the start to the goal, both included.
-    Found(Vec<Tile>),
+    Found(Path),
     Unreachable,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct SearchNode {
+#[derive(Clone, Copy)]
+struct SearchNode<Entry> {
     cost: u32,
-    /// The search that wrote this, so that the table need not be cleared for the next.
-    generation: u16,
-    parent_step: u8,
-    is_closed: bool,
+    /// With the estimate of what remains. It is 0 once the node is closed.
+    total: u32,
+    parent: u32,
+    entry: Entry,
 }
 
 /// Ordered by the estimated total, then by what remains, so that ties run towards the goal.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct OpenTile {
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct OpenNode {
     total: u32,
     remaining: u32,
-    tile: [u32; 2],
+    node: u32,
 }
 
 /// One search at a time, with memory that is reused for the next.
-#[derive(Debug, Default)]
-pub struct PathSearch {
-    nodes: Vec<SearchNode>,
-    open_set: BinaryHeap<Reverse<OpenTile>>,
-    generation: u16,
-    start: Tile,
-    goal: Tile,
+#[derive(Default)]
+pub struct PathSearch<Entry> {
+    /// Where each block of nodes that has been reached starts in `nodes`.
+    blocks: FxHashMap<u32, usize>,
+    nodes: Vec<SearchNode<Entry>>,
+    open_set: BinaryHeap<Reverse<OpenNode>>,
+    start: u32,
+    goal: u32,
     cost_limit: u32,
 }
 
-impl PathSearch {
-    /// Starts looking for a path of at most `longest` tiles' length, dropping any earlier search.
-    pub fn begin(&mut self, grid: &NavGrid, start: Tile, goal: Tile, longest: f32) {
-        let tiles = grid.width() as usize * grid.height() as usize;
-        self.generation = self.generation.wrapping_add(1);
-        if self.generation == 0 || self.nodes.len() != tiles {
-            self.nodes = vec![SearchNode::default(); tiles];
-            self.generation = 1;
-        }
+impl<Entry: Copy + Default> PathSearch<Entry> {
+    /// Starts looking for a path that costs at most `cost_limit`, dropping any earlier search.
+    pub fn begin(&mut self, start: u32, entry: Entry, goal: u32, cost_limit: u32) {
+        self.blocks.clear();
+        self.nodes.clear();
+        self.open_set.clear();
         self.start = start;
         self.goal = goal;
-        self.cost_limit = (longest * STRAIGHT as f32) as u32;
-        self.open_set.clear();
-        if grid.is_open(start) && grid.is_open(goal) {
-            self.relax(grid, start, 0, 0);
-        }
+        self.cost_limit = cost_limit;
+        self.relax(start, 0, GraphStep { node: start, entry, cost: 0, remaining: 1 });
     }
 
-    /// Goes on, taking one from `budget` for each tile that it expands.
-    pub fn advance(&mut self, grid: &NavGrid, budget: &mut u32) -> SearchProgress {
+    /// Goes on, taking one from `budget` for each node that it expands. A path has both its ends.
+    pub fn advance(
+        &mut self,
+        graph: &impl Graph<Entry = Entry>,
+        budget: &mut u32,
+    ) -> SearchProgress<Vec<u32>> {
         while *budget > 0 {
-            let Some(Reverse(OpenTile { tile, .. })) = self.open_set.pop() else {
+            let Some(Reverse(OpenNode { node, .. })) = self.open_set.pop() else {
                 return SearchProgress::Unreachable;
             };
-            let tile = Tile::from(tile);
-            let node = &mut self.nodes[grid.index(tile)];
-            if std::mem::replace(&mut node.is_closed, true) {
+            let known = self.node(node);
+            if std::mem::take(&mut known.total) == 0 {
                 continue;
             }
+            let SearchNode { cost, entry, .. } = *known;
             *budget -= 1;
-            if tile == self.goal {
-                return SearchProgress::Found(self.trace_path(grid));
+            if node == self.goal {
+                return SearchProgress::Found(self.trace_path());
             }
-            let cost = node.cost;
-            let open = STEPS.map(|step| grid.is_open(tile.wrapping_add_signed(step)));
-            for (index, step) in STEPS.into_iter().enumerate() {
-                let (allowed, step_cost) = match index {
-                    0..4 => (open[index], STRAIGHT),
-                    _ => (open[index] && open[index - 4] && open[(index - 3) % 4], DIAGONAL),
-                };
-                if allowed {
-                    let next = tile.wrapping_add_signed(step);
-                    self.relax(grid, next, cost.saturating_add(step_cost), index as u8);
-                }
-            }
+            graph.steps(node, entry, |step| self.relax(node, cost, step));
         }
         SearchProgress::Searching
     }
 
-    fn relax(&mut self, grid: &NavGrid, tile: Tile, cost: u32, parent_step: u8) {
-        let node = &mut self.nodes[grid.index(tile)];
-        if node.generation == self.generation && node.cost <= cost {
-            return;
-        }
-        let across = tile.x.abs_diff(self.goal.x);
-        let down = tile.y.abs_diff(self.goal.y);
-        let remaining = across.min(down) * DIAGONAL + across.abs_diff(down) * STRAIGHT;
-        let total = cost.saturating_add(remaining);
-        if total <= self.cost_limit {
-            *node = SearchNode { cost, generation: self.generation, parent_step, is_closed: false };
-            self.open_set.push(Reverse(OpenTile { total, remaining, tile: tile.into() }));
+    #[inline]
+    fn node(&mut self, node: u32) -> &mut SearchNode<Entry> {
+        let nodes = &mut self.nodes;
+        let block = *self.blocks.entry(node >> BLOCK_BITS).or_insert_with(|| {
+            let unseen =
+                SearchNode { cost: 0, total: u32::MAX, parent: 0, entry: Entry::default() };
+            nodes.resize(nodes.len() + (1 << BLOCK_BITS), unseen);
+            nodes.len() - (1 << BLOCK_BITS)
+        });
+        &mut nodes[block + (node % (1 << BLOCK_BITS)) as usize]
+    }
+
+    #[inline]
+    fn relax(&mut self, parent: u32, cost_so_far: u32, step: GraphStep<Entry>) {
+        let GraphStep { node, entry, cost, remaining } = step;
+        let cost = cost_so_far.saturating_add(cost);
+        let total = cost.saturating_add(remaining).max(1);
+        let limit = self.cost_limit.max(1);
+        let known = self.node(node);
+        if total < known.total && total <= limit {
+            *known = SearchNode { cost, total, parent, entry };
+            self.open_set.push(Reverse(OpenNode { total, remaining, node }));
         }
     }
 
-    fn trace_path(&self, grid: &NavGrid) -> Vec<Tile> {
-        let previous = |tile: &Tile| {
-            let parent_step = usize::from(self.nodes[grid.index(*tile)].parent_step);
-            (*tile != self.start).then(|| tile.wrapping_add_signed(-STEPS[parent_step]))
-        };
-        let mut path: Vec<_> = std::iter::successors(Some(self.goal), previous).collect();
+    fn trace_path(&mut self) -> Vec<u32> {
+        let mut path = vec![self.goal];
+        while let Some(&node) = path.last().filter(|node| **node != self.start) {
+            path.push(self.node(node).parent);
+        }
         path.reverse();
         path
     }
-}
-
-pub fn path_length(path: &[Tile]) -> f64 {
-    path.windows(2).fold(0.0, |sum, pair| sum + pair[0].as_dvec2().distance(pair[1].as_dvec2()))
 }

@@ -1,14 +1,15 @@
 //! Our shapes and ground in Rapier's terms. Rapier has a `glam` of its own, of another version.
 
-use glam::{Quat, Vec3};
+use glam::{IVec2, Quat, Vec2, Vec3, Vec3Swizzles};
 use protocol::{
-    limits::ALTITUDE_METRES,
-    physics::{Pose, Shape, StaticGeometry},
+    limits::ALTITUDES,
+    physics::{HeightPatch, Pose, Shape, StaticGeometry},
 };
 use rapier3d::prelude::{
     Array2, CoefficientCombineRule, ColliderBuilder, HeightFieldFlags, Pose as Isometry, RigidBody,
     Rotation, SharedShape, Vector,
 };
+use rustc_hash::FxHashMap;
 
 /// Half the thickness of the outer walls: more than a body travels in a step.
 const WALL_METRES: f32 = 8.0;
@@ -59,13 +60,13 @@ pub(crate) fn collider(shape: Shape) -> ColliderBuilder {
     })
 }
 
-/// The floor, the outer walls and the fixed solids. A body meets each with its own friction and
+/// The terrain, the meshes, the outer walls and the fixed solids. A body meets each with its own friction and
 /// restitution.
 pub(crate) fn static_colliders(ground: &StaticGeometry) -> impl Iterator<Item = ColliderBuilder> {
     let middle = ground.metres / 2.0;
     let far = ground.metres + WALL_METRES;
-    let along_z = Vec3::new(WALL_METRES, ALTITUDE_METRES, middle + WALL_METRES);
-    let along_x = Vec3::new(middle + WALL_METRES, ALTITUDE_METRES, WALL_METRES);
+    let along_z = Vec3::new(WALL_METRES, *ALTITUDES.end(), middle + WALL_METRES);
+    let along_x = Vec3::new(middle + WALL_METRES, *ALTITUDES.end(), WALL_METRES);
     let walls = [
         cuboid(along_z, Vec3::new(-WALL_METRES, 0.0, middle)),
         cuboid(along_z, Vec3::new(far, 0.0, middle)),
@@ -74,7 +75,7 @@ pub(crate) fn static_colliders(ground: &StaticGeometry) -> impl Iterator<Item = 
     ];
     let fixed =
         ground.fixed.iter().map(|(shape, pose)| collider(*shape).position(rapier_pose(*pose)));
-    [floor(ground)].into_iter().chain(walls).chain(fixed).map(|solid| {
+    floors(ground).into_iter().chain(mesh(ground)).chain(walls).chain(fixed).map(|solid| {
         let solid = solid.friction(1.0).friction_combine_rule(CoefficientCombineRule::Multiply);
         solid.restitution(1.0).restitution_combine_rule(CoefficientCombineRule::Multiply)
     })
@@ -84,15 +85,25 @@ fn cuboid(half: Vec3, centre: Vec3) -> ColliderBuilder {
     collider(Shape::Cuboid { half }).translation(to_rapier(centre))
 }
 
-fn floor(ground: &StaticGeometry) -> ColliderBuilder {
-    let StaticGeometry { metres, heights, .. } = ground;
-    let side = heights.len().isqrt();
-    let middle = metres / 2.0;
+fn floors(ground: &StaticGeometry) -> Vec<ColliderBuilder> {
+    let Some(first) = ground.patches.first().map(|patch| patch.heights[0]) else {
+        return Vec::new();
+    };
     // A slab is cheaper than triangles, and nothing can be squeezed through it.
-    if heights.iter().all(|height| *height == heights[0]) {
-        let half = Vec3::new(*metres, WALL_METRES, *metres);
-        return cuboid(half, Vec3::new(middle, heights[0] - WALL_METRES, middle));
+    if ground.patches.iter().flat_map(|patch| &patch.heights).all(|height| *height == first) {
+        let half = Vec3::new(ground.metres, WALL_METRES, ground.metres);
+        return vec![cuboid(
+            half,
+            Vec3::new(ground.metres / 2.0, first - WALL_METRES, ground.metres / 2.0),
+        )];
     }
+    ground.patches.iter().map(heightfield).collect()
+}
+
+fn heightfield(patch: &HeightPatch) -> ColliderBuilder {
+    let HeightPatch { corner, metres, heights } = patch;
+    let side = heights.len().isqrt();
+    let middle = corner + metres / 2.0;
     // Rapier's samples run along z first.
     let columns = (0..heights.len()).map(|index| heights[index % side * side + index / side]);
     let shape = SharedShape::heightfield_with_flags(
@@ -100,24 +111,51 @@ fn floor(ground: &StaticGeometry) -> ColliderBuilder {
         Vector::new(*metres, 1.0, *metres),
         HeightFieldFlags::FIX_INTERNAL_EDGES,
     );
-    ColliderBuilder::new(shape).translation(Vector::new(middle, 0.0, middle))
+    ColliderBuilder::new(shape).translation(Vector::new(middle.x, 0.0, middle.y))
 }
 
-/// Where a body belongs if it has been squeezed through the floor or a wall, or flown too high.
-#[inline]
-pub(crate) fn depenetrate(
-    ground: &StaticGeometry,
-    side: usize,
-    at: Vec3,
-    half_width: f32,
-) -> Option<Vec3> {
-    let far = Vec3::new(ground.metres, ALTITUDE_METRES, ground.metres);
-    let mut inside = at.max(Vec3::new(0.0, f32::MIN, 0.0)).min(far);
-    let cell = |metres: f32| ((metres / ground.metres * (side - 1) as f32) as usize).min(side - 2);
-    let first = cell(inside.z) * side + cell(inside.x);
-    let corners = [0, 1, side, side + 1].map(|offset| ground.heights[first + offset]);
-    if corners.iter().all(|height| inside.y < *height) {
-        inside.y = (corners.into_iter().fold(f32::MIN, f32::max) + half_width).min(far.y);
+fn mesh(ground: &StaticGeometry) -> Option<ColliderBuilder> {
+    let vertices = ground.triangles.as_flattened().iter().copied().map(to_rapier);
+    let indices = (0..ground.triangles.len() as u32)
+        .map(|triangle| [0, 1, 2].map(|corner| triangle * 3 + corner));
+    ColliderBuilder::trimesh(vertices.collect(), indices.collect()).ok()
+}
+
+/// Finds the terrain under a point. Its patches have one size, and lie on a grid of that.
+pub(crate) struct TerrainIndex {
+    metres: f32,
+    patches: FxHashMap<IVec2, usize>,
+}
+
+impl TerrainIndex {
+    pub(crate) fn new(ground: &StaticGeometry) -> Self {
+        let metres = ground.patches.first().map_or(1.0, |patch| patch.metres);
+        let cells = ground.patches.iter().map(|patch| (patch.corner / metres).round().as_ivec2());
+        Self { metres, patches: cells.zip(0..).collect() }
     }
-    (inside != at).then_some(inside)
+
+    /// Where a body belongs if it has been squeezed through the terrain or an outer wall, or has left the world.
+    #[inline]
+    pub(crate) fn depenetrate(
+        &self,
+        ground: &StaticGeometry,
+        at: Vec3,
+        half_width: f32,
+    ) -> Option<Vec3> {
+        let far = Vec3::new(ground.metres, *ALTITUDES.end(), ground.metres);
+        let mut inside = at.max(Vec3::Y * *ALTITUDES.start()).min(far);
+        let cell = (inside.xz().min(Vec2::splat(ground.metres - 0.01)) / self.metres).as_ivec2();
+        if let Some(patch) = self.patches.get(&cell).map(|index| &ground.patches[*index]) {
+            let side = patch.heights.len().isqrt();
+            let square =
+                ((inside.xz() - patch.corner) / patch.metres * (side - 1) as f32).as_uvec2();
+            let first =
+                (square.y as usize).min(side - 2) * side + (square.x as usize).min(side - 2);
+            let corners = [0, 1, side, side + 1].map(|offset| patch.heights[first + offset]);
+            if corners.iter().all(|height| inside.y < *height) {
+                inside.y = (corners.into_iter().fold(f32::MIN, f32::max) + half_width).min(far.y);
+            }
+        }
+        (inside != at).then_some(inside)
+    }
 }

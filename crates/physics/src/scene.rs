@@ -38,6 +38,7 @@ struct KinematicPusher {
 /// Its input must have been validated.
 pub(crate) struct Scene {
     pub(crate) ground: Arc<StaticGeometry>,
+    terrain: colliders::TerrainIndex,
     world: PhysicsWorld,
     bodies: BTreeMap<BodyId, DynamicBody>,
     pushers: BTreeMap<EntityId, KinematicPusher>,
@@ -51,7 +52,13 @@ impl Scene {
         for solid in colliders::static_colliders(&ground) {
             world.insert_collider(solid, None);
         }
-        Self { ground, world, bodies: BTreeMap::new(), pushers: BTreeMap::new() }
+        Self {
+            terrain: colliders::TerrainIndex::new(&ground),
+            ground,
+            world,
+            bodies: BTreeMap::new(),
+            pushers: BTreeMap::new(),
+        }
     }
 
     /// How many bodies and how many pushers there would be.
@@ -162,14 +169,13 @@ impl Scene {
 
     fn report(&mut self) -> StepReport {
         let mut report = StepReport { is_quiet: true, ..StepReport::default() };
-        let side = self.ground.heights.len().isqrt();
         for (id, dynamic) in &mut self.bodies {
             let rigid = &self.world.bodies[dynamic.handle];
             if dynamic.is_asleep && rigid.is_sleeping() {
                 continue;
             }
             let at = from_rapier(rigid.translation());
-            let corrected = colliders::depenetrate(&self.ground, side, at, dynamic.half_width);
+            let corrected = self.terrain.depenetrate(&self.ground, at, dynamic.half_width);
             // Rapier switches off a body whose numbers stop being finite, at its last good pose.
             if corrected.is_some() || !rigid.is_enabled() {
                 let rigid = &mut self.world.bodies[dynamic.handle];

@@ -5,15 +5,14 @@ use std::ops::RangeInclusive;
 use glam::{IVec3, Vec3};
 use protocol::{
     limits::{
-        ALTITUDE_METRES, BODY_HALF_METRES, BODY_SPEED, FIXED_SOLIDS, GROUND_SAMPLES, ZONE_METRES,
+        ALTITUDES, BODY_HALF_METRES, BODY_SPEED, FIXED_SOLIDS, FIXED_TRIANGLES, GROUND_SAMPLES,
+        ZONE_METRES,
     },
     physics::{Body, Pose, Push, Pusher, Shape, StaticGeometry},
 };
 use rustc_hash::FxHashMap;
 
 use crate::colliders::half_width;
-
-const ALTITUDES: RangeInclusive<f32> = -ALTITUDE_METRES..=ALTITUDE_METRES;
 
 /// Speeds above the zone's limit are clamped. Only those beyond this range are rejected.
 const SPEEDS: RangeInclusive<f32> = 0.0..=10.0 * BODY_SPEED;
@@ -64,12 +63,27 @@ fn shape(shape: Shape, allowed: RangeInclusive<f32>) -> Result<(), InputError> {
 pub(crate) fn ground(ground: &StaticGeometry) -> Result<(), InputError> {
     within("the ground's side", ground.metres, 1.0..=ZONE_METRES)?;
     within("the top speed", ground.top_speed, 0.1..=BODY_SPEED)?;
-    let samples = ground.heights.len();
-    at_most("heights", samples, GROUND_SAMPLES.pow(2))?;
-    if samples < 4 || samples.isqrt().pow(2) != samples {
-        return Err(InputError::NotSquare(samples));
+    at_most(
+        "heights",
+        ground.patches.iter().map(|patch| patch.heights.len()).sum(),
+        GROUND_SAMPLES,
+    )?;
+    at_most("patches of ground", ground.patches.len(), FIXED_SOLIDS)?;
+    for patch in &ground.patches {
+        let samples = patch.heights.len();
+        if samples < 4 || samples.isqrt().pow(2) != samples {
+            return Err(InputError::NotSquare(samples));
+        }
+        within("a patch's side", patch.metres, 1.0..=ZONE_METRES)?;
+        near_a_zone("a patch's corner", patch.corner.extend(0.0))?;
+        patch.heights.iter().try_for_each(|height| within("a height", *height, ALTITUDES))?;
     }
-    ground.heights.iter().try_for_each(|height| within("a height", *height, ALTITUDES))?;
+    at_most("triangles", ground.triangles.len(), FIXED_TRIANGLES)?;
+    ground
+        .triangles
+        .as_flattened()
+        .iter()
+        .try_for_each(|corner| near_a_zone("a triangle's corner", *corner))?;
     at_most("fixed solids", ground.fixed.len(), FIXED_SOLIDS)?;
     ground.fixed.iter().try_for_each(|(solid, pose)| {
         shape(*solid, 0.001..=ZONE_METRES)?;

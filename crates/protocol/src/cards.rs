@@ -143,6 +143,29 @@ pub struct ZoneMap {
     pub ponds: Vec<([f32; 2], f32)>,
     pub portals: Vec<MapMarker>,
     pub villagers: Vec<MapMarker>,
+    /// Whether there is any ground but the level's floors.
+    pub terrain: bool,
+    pub relief: Option<Relief>,
+    /// Convex outlines.
+    pub buildings: Vec<Vec<[f32; 2]>>,
+}
+
+/// A zone's hills and water, as a picture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Relief {
+    pub side: u16,
+    /// Base64 of a byte a pixel, row by row from the north-west: 0 for water, and 128 for level ground.
+    pub shades: String,
+}
+
+/// What is built around the player, on their own storey and below it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct FloorPlan {
+    /// Convex polygons.
+    pub floors: Vec<Vec<[f32; 2]>>,
+    pub below: Vec<Vec<[f32; 2]>>,
+    /// Where this storey's walkable surface ends, each as `[x, z, x, z]`.
+    pub walls: Vec<[f32; 4]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -153,16 +176,17 @@ pub struct MapMarker {
     pub vendor: bool,
 }
 
-/// A dot on the minimap, for someone who is near enough to be seen.
+/// A dot on the minimap, for someone who is near enough to be seen. Its `storey` is -1 below the
+/// player's, 0 on it and 1 above.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Blip {
     /// A member of the party, with their health from 0 to 1.
-    Party { at: [f32; 2], name: String, health: f32 },
+    Party { at: [f32; 2], storey: i8, name: String, health: f32 },
     /// Someone else whom the player cannot attack.
-    Friend { at: [f32; 2] },
+    Friend { at: [f32; 2], storey: i8 },
     /// A monster, or a hostile player.
-    Foe { at: [f32; 2] },
+    Foe { at: [f32; 2], storey: i8 },
 }
 
 /// Where a quest leads. One that leads to another zone marks the portal on the way.

@@ -5,7 +5,9 @@ use ts_rs::TS;
 
 use crate::{
     Signed,
-    cards::{Blip, NpcCard, QuestMarker, SheetCard, SkillCard, TargetCard, TradeCard, ZoneMap},
+    cards::{
+        Blip, FloorPlan, NpcCard, QuestMarker, SheetCard, SkillCard, TargetCard, TradeCard, ZoneMap,
+    },
     play::{ChatMessage, Command, SocialStatus},
     ticket::Ticket,
     video::{Quality, ViewSettings},
@@ -22,8 +24,10 @@ pub struct Controls {
     pub yaw: f32,
     /// Radians a second that the camera goes on turning until the next message.
     pub turn: f32,
-    /// From 0, near, to 1, far.
+    /// From -0.4, close behind, to 1, far.
     pub zoom: f32,
+    /// Radians by which the camera is raised from the zoom's own pitch, from -0.75 to 0.9.
+    pub pitch: f32,
     /// The slots whose keys are held, from 0.
     pub skills: Vec<u8>,
     /// A point of the picture, each part from 0 to 1. Harmful skills hit the foe under it, or else the
@@ -33,7 +37,15 @@ pub struct Controls {
 
 impl Default for Controls {
     fn default() -> Self {
-        Self { walk: [0.0; 2], yaw: 0.0, turn: 0.0, zoom: 0.45, skills: Vec::new(), aim: None }
+        Self {
+            walk: [0.0; 2],
+            yaw: 0.0,
+            turn: 0.0,
+            zoom: 0.45,
+            pitch: 0.0,
+            skills: Vec::new(),
+            aim: None,
+        }
     }
 }
 
@@ -45,6 +57,8 @@ pub enum FromPage {
     Controls(Controls),
     /// One press of the key for a slot, from 0.
     Skill { slot: u8 },
+    /// One press of the key.
+    Jump,
     /// Cycles through the foes nearby.
     NextTarget,
     /// A click at `x`, `y` (each from 0 to 1) on the picture whose RTP timestamp is `frame`.
@@ -76,6 +90,7 @@ pub enum ToPage {
         chart: ZoneMap,
         /// Where to point the camera, as in [`Controls`], so that it faces away from a portal nearby.
         yaw: Option<f32>,
+        can_jump: bool,
     },
     /// The state of the player's own character.
     Hud {
@@ -112,7 +127,9 @@ pub enum ToPage {
     /// Also carries announcements and the answers to chat commands.
     Chat(ChatMessage),
     /// A few times a second, while anything on the minimap changes.
-    Map { position: [f32; 2], blips: Vec<Blip>, goals: Vec<QuestMarker> },
+    Map { position: [f32; 2], elevation: f32, blips: Vec<Blip>, goals: Vec<QuestMarker> },
+    /// Sent when the player has moved on, or up or down.
+    FloorPlan(FloorPlan),
     /// `None` while nothing is selected.
     Target { target: Option<TargetCard> },
     /// Why a request failed, as text for the player.

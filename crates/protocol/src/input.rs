@@ -2,7 +2,7 @@
 //!
 //! Nothing here is sent reliably. Each request is repeated until its effect is seen.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -30,17 +30,23 @@ impl Heading {
     }
 }
 
-/// A point on the ground, in quarters of a metre from a character.
+/// A point, in quarters of a metre from a character's feet. Recordings of format 1 may lack `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Aim(pub [i8; 2]);
+pub struct Aim {
+    x: i8,
+    z: i8,
+    #[serde(default)]
+    y: i8,
+}
 
 impl Aim {
-    pub fn new(offset: Vec2) -> Self {
-        Self((offset * 4.0).clamp_length_max(127.0).round().to_array().map(|along| along as i8))
+    pub fn new(offset: Vec3) -> Self {
+        let steps = (offset * 4.0).clamp_length_max(127.0).round();
+        Self { x: steps.x as i8, z: steps.z as i8, y: steps.y as i8 }
     }
 
-    pub fn offset(self) -> Vec2 {
-        Vec2::from(self.0.map(f32::from)) / 4.0
+    pub fn offset(self) -> Vec3 {
+        Vec3::new(self.x.into(), self.y.into(), self.z.into()) / 4.0
     }
 }
 
@@ -60,6 +66,8 @@ pub struct Action {
 pub struct Intent {
     pub heading: Heading,
     pub action: Option<Action>,
+    #[serde(default)]
+    pub jumps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +85,9 @@ const UNSUBSCRIBE: u8 = 2;
 const WALK: u8 = 3;
 const WALK_AND_ACT: u8 = 4;
 const WALK_AND_AIM: u8 = 5;
-const LARGEST_REQUEST_BYTES: usize = 19;
+/// Added to the tag of any input.
+const JUMPS: u8 = 0x80;
+const LARGEST_REQUEST_BYTES: usize = 20;
 
 const _: () = assert!(PENDING_INPUTS * LARGEST_REQUEST_BYTES < PAYLOAD_BYTES);
 
@@ -95,11 +105,12 @@ impl LinkRequest {
                 out.extend([tag, low, high, region.cell.x, region.cell.z]);
             }
             Self::Input { seat, number, intent } => {
-                out.push(match intent.action {
+                let tag = match intent.action {
                     None => WALK,
                     Some(Action { aim: None, .. }) => WALK_AND_ACT,
                     Some(_) => WALK_AND_AIM,
-                });
+                };
+                out.push(if intent.jumps { tag | JUMPS } else { tag });
                 out.extend(seat.0.to_le_bytes());
                 out.extend(number.to_le_bytes());
                 out.extend(intent.heading.0.map(i8::cast_unsigned));
@@ -107,7 +118,10 @@ impl LinkRequest {
                     out.push(slot);
                     out.extend(target.unwrap_or(EntityId::NONE).to_bytes());
                     out.extend(seen.0.to_le_bytes());
-                    out.extend(aim.into_iter().flat_map(|aim| aim.0.map(i8::cast_unsigned)));
+                    out.extend(
+                        aim.into_iter()
+                            .flat_map(|aim| [aim.x, aim.y, aim.z].map(i8::cast_unsigned)),
+                    );
                 }
             }
         }
@@ -123,8 +137,10 @@ impl LinkRequest {
     }
 
     fn read(tag: u8, bytes: &mut ByteReader) -> Result<Self, Malformed> {
+        let jumps = tag & JUMPS != 0;
+        let tag = tag & !JUMPS;
         match tag {
-            SUBSCRIBE | UNSUBSCRIBE => {
+            SUBSCRIBE | UNSUBSCRIBE if !jumps => {
                 let zone = ZoneId(bytes.u16()?);
                 let [x, z] = bytes.array()?;
                 let request = if tag == SUBSCRIBE { Self::Subscribe } else { Self::Unsubscribe };
@@ -134,13 +150,14 @@ impl LinkRequest {
                 let seat = Seat(bytes.u32()?);
                 let number = bytes.u16()?;
                 let heading = Heading(bytes.array()?.map(u8::cast_signed));
-                let mut intent = Intent { heading, action: None };
+                let mut intent = Intent { heading, action: None, jumps };
                 if tag != WALK {
                     let slot = bytes.u8()?;
                     let target = bytes.optional_entity()?;
                     let seen = Tick(bytes.u32()?);
                     let aim = (tag == WALK_AND_AIM).then(|| bytes.array()).transpose()?;
-                    let aim = aim.map(|aim| Aim(aim.map(u8::cast_signed)));
+                    let aim =
+                        aim.map(|aim| aim.map(u8::cast_signed)).map(|[x, y, z]| Aim { x, y, z });
                     intent.action = Some(Action { slot, target, seen, aim });
                 }
                 Ok(Self::Input { seat, number, intent })

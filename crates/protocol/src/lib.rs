@@ -4,7 +4,7 @@
 //!
 //! ```
 //! # use realmcast_protocol::{Seat, input::{Heading, Intent, LinkRequest}};
-//! let intent = Intent { heading: Heading::new(glam::Vec2::X), action: None };
+//! let intent = Intent { heading: Heading::new(glam::Vec2::X), ..Intent::default() };
 //! let request = LinkRequest::Input { seat: Seat(1), number: 7, intent };
 //! let mut datagrams = Vec::new();
 //!
@@ -45,11 +45,13 @@ pub use rate_limit::{Quota, RateLimiter, address_prefix};
 pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, Proof, PublicKey, Purpose, Redeemer, SignatureError, Signed, SigningKey};
 pub use size::Size;
-pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, RegionPosition};
+pub use space::{
+    Cell, CellRect, Facing, Flight, Point, REGION_METRES, RegionId, RegionPosition, WalkerState,
+};
 pub use text_file::{NotUnicode, decode_text};
 pub use time::{TICK, TICK_SECONDS, Tick, ticks_in};
 pub use wire::Malformed;
 
 /// The version of all that processes say to each other. It rises with any change to that, and peers of
 /// different versions refuse each other.
-pub const PROTOCOL: u16 = 3;
+pub const PROTOCOL: u16 = 4;

@@ -11,7 +11,7 @@ pub const DATAGRAM_BYTES: usize = 1200;
 pub const PAYLOAD_BYTES: usize = DATAGRAM_BYTES - 33;
 
 /// Bytes in one bus message. Content packs, the only larger thing, travel in pieces.
-pub const BUS_MESSAGE_BYTES: usize = 8 << 20;
+pub const BUS_MESSAGE_BYTES: usize = 16 << 20;
 
 /// Bytes in one piece of a content pack.
 pub const PACK_PIECE_BYTES: usize = 1 << 20;
@@ -19,14 +19,20 @@ pub const PACK_PIECE_BYTES: usize = 1 << 20;
 /// Bytes in a content pack. Every role holds the whole pack in memory.
 pub const PACK_BYTES: usize = 512 << 20;
 
-/// Bytes in one model with its buffers and images.
-pub const MODEL_BYTES: usize = 64 << 20;
+/// Bytes in one model or level with its buffers and images. Most of a pack may be one level.
+pub const MODEL_BYTES: usize = 480 << 20;
 
-/// Triangles in one model. A character is skinned on the CPU for each frame of animation.
-pub const MODEL_TRIANGLES: usize = 100_000;
+/// Triangles in one animated model. A character is skinned on the CPU for each frame of animation.
+pub const ANIMATED_TRIANGLES: usize = 100_000;
 
-/// Nodes, joints included, in one model.
+/// Triangles in a level, or in a model that never moves. So many take about a gigabyte.
+pub const LEVEL_TRIANGLES: usize = 5_000_000;
+
+/// Nodes, joints included, in one animated model.
 pub const MODEL_NODES: usize = 1024;
+
+/// Nodes in any glTF file. A town that is built from a kit has tens of thousands.
+pub const LEVEL_NODES: usize = 250_000;
 
 /// Pixels along a texture's side. Every Vulkan device supports this.
 pub const TEXTURE_SIDE: u32 = 4096;
@@ -34,8 +40,14 @@ pub const TEXTURE_SIDE: u32 = 4096;
 /// Entities in one zone instance. An id has 17 bits for its slot, and the last slot means none.
 pub const ZONE_ENTITIES: usize = (1 << 17) - 1;
 
-/// Metres along a zone's side. Paths and ground take memory by the square metre.
-pub const ZONE_METRES: f32 = 2048.0;
+/// Metres along a zone's side: 256 regions, each of which is named by a byte an axis.
+pub const ZONE_METRES: f32 = 8192.0;
+
+/// The height of a heightmap's white.
+pub const TERRAIN_METRES: f32 = 2000.0;
+
+/// The heights that anything in a zone may have, within the 4,096 m that the state link can carry.
+pub const ALTITUDES: std::ops::RangeInclusive<f32> = -1000.0..=3000.0;
 
 /// Zone instances in one world process. Private ones use up their budget long before.
 pub const ZONES: usize = 4096;
@@ -153,8 +165,11 @@ pub const ZONE_BODIES: usize = 16_384;
 /// Rigid bodies that a physics service steps for one world, so that others find room.
 pub const WORLD_BODIES: usize = 4 * ZONE_BODIES;
 
-/// Samples of height along a side of the ground that bodies roll on.
-pub const GROUND_SAMPLES: usize = 513;
+/// Samples of height in all the ground that one zone instance's bodies roll on: four square kilometres.
+pub const GROUND_SAMPLES: usize = 1_200_000;
+
+/// Triangles of levels and props that one zone instance's bodies can hit.
+pub const FIXED_TRIANGLES: usize = 250_000;
 
 /// Rocks, trunks and walls that one zone instance's bodies can hit.
 pub const FIXED_SOLIDS: usize = 16_384;
@@ -162,9 +177,6 @@ pub const FIXED_SOLIDS: usize = 16_384;
 /// Half of a body's width. A smaller one is lost in its pose's rounding, and a larger one touches
 /// too many others.
 pub const BODY_HALF_METRES: std::ops::RangeInclusive<f32> = 0.02..=16.0;
-
-/// Metres above or below zero for the ground and all on it.
-pub const ALTITUDE_METRES: f32 = 1024.0;
 
 /// Metres a second for a body. A step's travel then fits two bytes an axis.
 pub const BODY_SPEED: f32 = 100.0;

@@ -4,7 +4,7 @@
 
 use std::{f32::consts::FRAC_1_SQRT_2, sync::Arc};
 
-use glam::{IVec3, Quat, Vec3};
+use glam::{IVec3, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
@@ -62,7 +62,7 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// 8 mm, as for characters on the state link.
+    /// 8 mm.
     pub const STEPS_PER_METRE: f32 = 128.0;
 
     /// NaN gives a pose outside every zone, which physics refuses.
@@ -149,11 +149,12 @@ impl Body {
 pub struct StaticGeometry {
     /// The length of a side.
     pub metres: f32,
-    /// A square of evenly spaced samples from edge to edge, in rows of growing x, the rows in
-    /// order of z. A side has from 2 to [`crate::limits::GROUND_SAMPLES`].
-    pub heights: Vec<f32>,
-    /// Rocks, trunks and walls.
+    /// The terrain, as far as bodies can get.
+    pub patches: Vec<HeightPatch>,
+    /// Simple colliders: rocks, trunks and walls.
     pub fixed: Vec<(Shape, Pose)>,
+    /// Levels, and props that collide by their mesh.
+    pub triangles: Vec<[Vec3; 3]>,
     /// No body goes faster than this, in metres a second.
     pub top_speed: f32,
 }
@@ -161,8 +162,26 @@ pub struct StaticGeometry {
 impl StaticGeometry {
     /// Bare ground at height 0.
     pub fn flat(metres: f32) -> Self {
-        Self { metres, heights: vec![0.0; 4], fixed: Vec::new(), top_speed: 20.0 }
+        let patch = HeightPatch { corner: Vec2::ZERO, metres, heights: vec![0.0; 4] };
+        Self {
+            metres,
+            patches: vec![patch],
+            fixed: Vec::new(),
+            triangles: Vec::new(),
+            top_speed: 20.0,
+        }
     }
+}
+
+/// A square of terrain.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeightPatch {
+    /// That to the north-west.
+    pub corner: Vec2,
+    /// The length of a side.
+    pub metres: f32,
+    /// A square of evenly spaced samples from edge to edge, row by row from that corner.
+    pub heights: Vec<f32>,
 }
 
 /// A character, as an upright capsule that shoves bodies and is never moved by them.

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec2;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{CharacterId, EntityId, ZoneId, play::Goods};
+use crate::{CharacterId, EntityId, Point, ZoneId, play::Goods};
 
 /// What the running scripts have defined. Monsters and skills go by their positions in the pack.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub struct Creature {
     /// `None` for a monster.
     pub character: Option<CharacterId>,
     pub name: String,
-    pub position: Vec2,
+    pub position: Vec3,
     pub health: u32,
     pub max_health: u32,
 }
@@ -81,13 +81,13 @@ pub enum ScriptOrder {
     /// Has a fighting monster use one of its own skills as soon as it can.
     Cast { zone: ZoneId, monster: EntityId, skill: u8, target: Option<EntityId> },
     /// Has a fighting monster go somewhere, instead of chasing.
-    Walk { zone: ZoneId, monster: EntityId, to: Vec2 },
+    Walk { zone: ZoneId, monster: EntityId, to: Point },
     /// Lands a skill on one creature, wherever it is.
     Strike { zone: ZoneId, source: EntityId, skill: u8, victim: EntityId },
     /// Puts a skill's circle on the ground.
-    Blast { zone: ZoneId, source: EntityId, skill: u8, at: Vec2 },
+    Blast { zone: ZoneId, source: EntityId, skill: u8, at: Point },
     /// Adds a monster for one life, of at most `ticks`.
-    Spawn { zone: ZoneId, kind: u8, at: Vec2, ticks: u16 },
+    Spawn { zone: ZoneId, kind: u8, at: Point, ticks: u16 },
     /// A chat message for every player in a zone instance.
     Announce { zone: ZoneId, text: String },
     /// A chat message for the players within earshot of a creature.

@@ -1,11 +1,11 @@
 //! Regions, and positions as they travel.
 //!
-//! The ground is a plane whose coordinates run from 0 to the zone's size. A `Vec2` holds `(x, z)`:
-//! x grows to the east and z to the south.
+//! x grows to the east and z to the south, each from 0 to the zone's size, and y is up. A `Vec2` is a
+//! point of the map, `(x, z)`.
 
 use std::f32::consts::TAU;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use crate::ZoneId;
@@ -13,15 +13,31 @@ use crate::ZoneId;
 /// The side of a region.
 pub const REGION_METRES: f32 = 32.0;
 
-/// Steps along a region's side: 12 bits, which is 8 mm.
-const STEPS: u32 = 4096;
+/// Steps along a region's side: 11 bits, which is 16 mm.
+const STEPS: u32 = 2048;
 const STEPS_PER_METRE: f32 = STEPS as f32 / REGION_METRES;
+
+/// Steps of the same size in one layer of height, which is 16 m. The layer goes in a byte of its own,
+/// which the movements in it share.
+const LAYER_STEPS: u32 = 1024;
+
+/// The bottom of the first layer. Level ground at 0 is in the middle of one.
+const LOWEST_METRES: f32 = -1032.0;
 
 /// A region's column and row within its zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub z: u8,
     pub x: u8,
+}
+
+impl Cell {
+    /// The one that holds a point of the map.
+    #[inline]
+    pub fn of(point: Vec2) -> Self {
+        let cell = point / REGION_METRES;
+        Self { x: cell.x as u8, z: cell.y as u8 }
+    }
 }
 
 /// A region of one zone instance.
@@ -51,7 +67,7 @@ impl CellRect {
     /// The regions of a zone that a square reaching `reach` from `centre` overlaps.
     #[inline]
     pub fn around(centre: Vec2, reach: f32, zone_metres: f32) -> Self {
-        let cell = |corner: Vec2| RegionPosition::of(corner.min(Vec2::splat(zone_metres - 0.01))).0;
+        let cell = |corner: Vec2| Cell::of(corner.min(Vec2::splat(zone_metres - 0.01)));
         Self { min: cell(centre - reach), max: cell(centre + reach) }
     }
 
@@ -68,25 +84,129 @@ impl CellRect {
 
 /// A position within a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RegionPosition(pub(crate) [u8; 3]);
+pub struct RegionPosition {
+    /// x, z, and the height within the layer.
+    pub(crate) bits: [u8; 4],
+    pub(crate) layer: u8,
+}
 
 impl RegionPosition {
     /// The region that holds `position`, and the position within that.
     #[inline]
-    pub fn of(position: Vec2) -> (Cell, Self) {
+    pub fn of(position: Vec3) -> (Cell, Self) {
         let steps = |metres: f32| ((metres * STEPS_PER_METRE) as u32).min(256 * STEPS - 1);
         let x = steps(position.x);
-        let z = steps(position.y);
-        let [low, middle, high, _] = (x % STEPS + z % STEPS * STEPS).to_le_bytes();
-        (Cell { x: (x / STEPS) as u8, z: (z / STEPS) as u8 }, Self([low, middle, high]))
+        let z = steps(position.z);
+        let y = (((position.y - LOWEST_METRES) * STEPS_PER_METRE + 0.5) as u32)
+            .min(256 * LAYER_STEPS - 1);
+        let bits = (x % STEPS + (z % STEPS + y % LAYER_STEPS * STEPS) * STEPS).to_le_bytes();
+        (
+            Cell { x: (x / STEPS) as u8, z: (z / STEPS) as u8 },
+            Self { bits, layer: (y / LAYER_STEPS) as u8 },
+        )
     }
 
     /// The position that this stands for in `cell`.
     #[inline]
-    pub fn within(self, cell: Cell) -> Vec2 {
-        let bits = u32::from_le_bytes([self.0[0], self.0[1], self.0[2], 0]);
-        let steps = Vec2::new((bits % STEPS) as f32, (bits / STEPS) as f32);
-        Vec2::new(cell.x.into(), cell.z.into()) * REGION_METRES + (steps + 0.5) / STEPS_PER_METRE
+    pub fn within(self, cell: Cell) -> Vec3 {
+        let bits = u32::from_le_bytes(self.bits);
+        let y = bits / (STEPS * STEPS) + u32::from(self.layer) * LAYER_STEPS;
+        let steps =
+            Vec3::new((bits % STEPS) as f32 + 0.5, y as f32, (bits / STEPS % STEPS) as f32 + 0.5);
+        let corner = Vec2::new(cell.x.into(), cell.z.into()) * REGION_METRES;
+        Vec3::new(corner.x, LOWEST_METRES, corner.y) + steps / STEPS_PER_METRE
+    }
+}
+
+/// A point as people write it: `[x, y, z]`, or `[x, z]` for the lowest place there to stand on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<f32>", into = "Vec<f32>")]
+pub struct Point {
+    pub xz: Vec2,
+    pub y: Option<f32>,
+}
+
+impl Point {
+    pub fn is_finite(self) -> bool {
+        self.xz.is_finite() && self.y.is_none_or(f32::is_finite)
+    }
+
+    /// Without a height, that along the map.
+    #[inline]
+    pub fn distance(self, other: impl Into<Self>) -> f32 {
+        let other = other.into();
+        let rise = self.y.zip(other.y).map_or(0.0, |(own, other)| own - other);
+        (self.xz - other.xz).extend(rise).length()
+    }
+}
+
+impl From<Vec2> for Point {
+    fn from(xz: Vec2) -> Self {
+        Self { xz, y: None }
+    }
+}
+
+impl From<Vec3> for Point {
+    fn from(position: Vec3) -> Self {
+        Self { xz: position.xz(), y: Some(position.y) }
+    }
+}
+
+impl TryFrom<Vec<f32>> for Point {
+    type Error = String;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Self, String> {
+        match numbers[..] {
+            [x, z] => Ok(Vec2::new(x, z).into()),
+            [x, y, z] => Ok(Vec3::new(x, y, z).into()),
+            _ => Err(format!(
+                "a point is [x, y, z] or [x, z], and this has {} numbers",
+                numbers.len()
+            )),
+        }
+    }
+}
+
+impl From<Point> for Vec<f32> {
+    fn from(point: Point) -> Self {
+        [Some(point.xz.x), point.y, Some(point.xz.y)].into_iter().flatten().collect()
+    }
+}
+
+impl std::fmt::Display for Point {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let rounded = Vec::from(*self)
+            .into_iter()
+            .map(|metres| ((metres * 100.0).round() / 100.0 + 0.0).to_string());
+        write!(out, "[{}]", rounded.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// All that the movement step needs to know of a character.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WalkerState {
+    pub position: Vec3,
+    /// The polygon of the navigation mesh on which it stands, or last stood.
+    pub polygon: u32,
+    pub flight: Option<Flight>,
+}
+
+/// The state of a character that has left the navigation mesh.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flight {
+    /// Where it last stood on the mesh.
+    pub takeoff: Vec3,
+    /// Metres a second upwards. It is exactly 0 on a floor.
+    pub rise: f32,
+    /// The height that it has slid down to, and the ticks for which it has been stuck there.
+    pub lowest: f32,
+    pub stranded_ticks: u8,
+    pub can_jump: bool,
+}
+
+impl Flight {
+    pub fn leaving(takeoff: Vec3) -> Self {
+        Self { takeoff, rise: 0.0, lowest: takeoff.y, stranded_ticks: 0, can_jump: true }
     }
 }
 

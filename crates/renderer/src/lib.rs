@@ -26,6 +26,7 @@ mod dynamic_buffers;
 mod glyphs;
 mod gpu;
 mod ground;
+mod levels;
 mod meshes;
 mod options;
 mod output;
@@ -33,12 +34,14 @@ mod passes;
 mod pipelines;
 mod plan;
 mod preview;
+mod props;
 mod rasteriser;
 mod renderer;
 pub mod scene;
 mod scenery;
 mod shadows;
 mod sky;
+mod static_mesh;
 mod target;
 mod texture;
 mod timer;
@@ -50,7 +53,7 @@ pub use self::{
     gpu::{AdapterReport, Gpu, GpuError, GraphicsApi},
     options::{Passes, Techniques, YuvConversion},
     output::{DrawTimes, FRAMES_IN_FLIGHT, FinishedFrame, PendingFrame},
-    preview::preview,
+    preview::{photograph, preview},
     renderer::Renderer,
     target::RenderTarget,
 };

@@ -11,7 +11,6 @@ use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use crate::{
     Gpu,
-    bind_groups::bilinear,
     dynamic_buffers::DynamicBuffer,
     scene::{POSES_PER_SECOND, Pose},
     texture,
@@ -70,17 +69,12 @@ pub(crate) struct MeshCache {
 
 impl MeshCache {
     pub(crate) fn new(gpu: &Gpu, models: Vec<Arc<Model>>) -> Self {
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            address_mode_u: wgpu::AddressMode::Repeat,
-            address_mode_v: wgpu::AddressMode::Repeat,
-            ..bilinear()
-        });
         let mut indices = vec![0_u32];
         let mut vertices = Vec::new();
         let mut gpu_models = Vec::new();
         for model in models {
-            let textures = model.images.iter().map(|image| texture::create_mipmapped(gpu, image));
-            let images: Vec<_> = textures.map(|it| gpu.layouts.bind_image(&it, &sampler)).collect();
+            let images: Vec<_> =
+                model.images.iter().map(|image| texture::bind_repeating(gpu, image)).collect();
             let mut submeshes = Vec::new();
             let mut at_rest = Vec::new();
             for (index, level) in model.levels.iter().enumerate() {

@@ -62,8 +62,8 @@ pub struct Techniques {
     /// A posed mesh, the scenery's shadow map and the framebuffer serve every view and frame.
     pub sharing: bool,
     pub levels_of_detail: bool,
-    /// Leaves out what is hidden behind the horizon.
-    pub horizon_culling: bool,
+    /// Leaves out props that would cover only a few pixels, or that fog all but hides.
+    pub detail_culling: bool,
     /// Caches the scenery's colour and depth while the camera stands still.
     pub scenery_cache: bool,
     /// The software back end: on `low`, the CPU rasterises the flat scenery itself, and gives
@@ -80,7 +80,7 @@ impl Techniques {
     pub const PLAIN: Self = Self {
         sharing: false,
         levels_of_detail: false,
-        horizon_culling: false,
+        detail_culling: false,
         scenery_cache: false,
         software_rasteriser: false,
         conversion: YuvConversion::SWSCALE,
@@ -92,7 +92,7 @@ impl Techniques {
         Self {
             sharing: true,
             levels_of_detail: true,
-            horizon_culling: true,
+            detail_culling: true,
             scenery_cache: true,
             software_rasteriser: is_software,
             conversion: if is_software { YuvConversion::SIMD } else { YuvConversion::Shader },

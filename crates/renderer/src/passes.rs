@@ -38,7 +38,7 @@ impl FrameRecorder<'_> {
             if let Some(casters) = &self.plan.static_casters {
                 self.shadow_pass(encoder, &shadows.scenery, casters);
             }
-            self.shadow_pass(encoder, &shadows.actors, &self.plan.dynamic.actors.models);
+            self.shadow_pass(encoder, &shadows.actors, &self.plan.dynamic.actors);
         }
 
         self.timestamp(encoder, GpuPass::World);
@@ -72,10 +72,11 @@ impl FrameRecorder<'_> {
         self.timer.iter().for_each(|timer| timer.begin(encoder, pass));
     }
 
-    fn shadow_pass(&self, encoder: &mut CommandEncoder, map: &ShadowMap, casters: &[DrawCall]) {
+    fn shadow_pass(&self, encoder: &mut CommandEncoder, map: &ShadowMap, casters: &OpaquePlan) {
         let mut pass = begin_pass(encoder, &map.uniforms, None, Some(&map.view), CLEAR);
         self.shared.buffers.instances.bind(&mut pass, 1);
-        self.draw_batch(&mut pass, casters, [PipelineKind::Shadow; 2]);
+        self.draw_batch(&mut pass, &casters.models, [PipelineKind::Shadow; 2]);
+        self.draw_static(&mut pass, casters, [PipelineKind::Shadow; 2]);
     }
 
     /// Draws the scenery or copies it from the cache, and then all that moves.
@@ -135,17 +136,35 @@ impl FrameRecorder<'_> {
         };
         buffers.instances.bind(pass, 1);
         self.draw_batch(pass, &opaque.models, [plain, textured]);
-        for chunk in &opaque.ground {
-            pass.set_pipeline(pipelines.get(plain));
-            pass.set_vertex_buffer(0, chunk.vertices.slice(..));
-            pass.set_index_buffer(chunk.indices.slice(..), wgpu::IndexFormat::Uint16);
-            pass.draw_indexed(0..chunk.mesh.indices.len() as u32, 0, opaque.identity.clone());
-        }
+        self.draw_static(pass, opaque, [plain, textured]);
         for indices in opaque.pretransformed.iter().filter(|indices| !indices.is_empty()) {
             pass.set_pipeline(pipelines.get(PipelineKind::Pretransformed));
             buffers.pretransformed.bind(pass, 0);
             buffers.pretransformed_indices.bind_as_indices(pass);
             pass.draw_indexed(indices.clone(), 0, 0..1);
+        }
+    }
+
+    /// Like [`Self::draw_batch`], for the ground and the level.
+    fn draw_static(
+        &self,
+        pass: &mut RenderPass,
+        opaque: &OpaquePlan,
+        [plain, textured]: [PipelineKind; 2],
+    ) {
+        let SharedResources { gpu, pipelines, .. } = self.shared;
+        for mesh in opaque.meshes.iter().filter(|mesh| mesh.untextured > 0 && !opaque.is_culled) {
+            pass.set_pipeline(pipelines.get(plain));
+            mesh.bind(gpu, pass);
+            pass.draw_indexed(mesh.plain_indices(), 0, opaque.identity.clone());
+        }
+        for mesh in opaque.meshes.iter().filter(|mesh| !mesh.textured.is_empty()) {
+            pass.set_pipeline(pipelines.get(textured));
+            mesh.bind(gpu, pass);
+            for Submesh { indices, image } in &mesh.textured {
+                pass.set_bind_group(1, image.as_ref(), &[]);
+                pass.draw_indexed(indices.clone(), 0, opaque.identity.clone());
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! One model by itself, framed to fit.
+//! Still pictures: of one model by itself, framed to fit, or of any scene.
 
 use std::sync::Arc;
 
@@ -44,8 +44,16 @@ pub fn preview(
     });
 
     let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::PLAIN };
-    let mut renderer = Renderer::with_models(gpu, vec![model], techniques);
-    let mut target = renderer.target(size, None);
-    let pending = renderer.draw(&mut target, &scene, Passes::of(Quality::High, false));
+    photograph(Renderer::with_models(gpu, vec![model], techniques), &scene, Quality::High)
+}
+
+/// Draws one frame, and waits for it. The renderer must convert frames on the CPU.
+pub fn photograph(
+    mut renderer: Renderer,
+    scene: &Scene,
+    quality: Quality,
+) -> Result<image::RgbImage, GpuError> {
+    let mut target = renderer.target(scene.camera.size, None);
+    let pending = renderer.draw(&mut target, scene, Passes::of(quality, false));
     Ok(pending.ok_or(GpuError::Lost)?.wait()?.to_image())
 }

@@ -28,6 +28,11 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pack: &Pack, techniques: Techniques) -> Self {
+        pack.zones
+            .items()
+            .iter()
+            .filter_map(|zone| zone.level.as_ref())
+            .for_each(|level| level.simplify());
         let models = pack.models.items().iter().map(|asset| asset.model.clone());
         Self::with_models(gpu, models.collect(), techniques)
     }
@@ -39,7 +44,8 @@ impl Renderer {
             techniques,
             pipelines: Pipelines::new(gpu),
             meshes: MeshCache::new(gpu, models),
-            chunks: Default::default(),
+            scenery: Default::default(),
+            levels: Default::default(),
             shadows: Default::default(),
             glyphs: GlyphAtlas::new(gpu),
             buffers: DynamicBuffers::new(gpu),

@@ -5,20 +5,20 @@
 use std::sync::{Arc, Weak};
 
 use content::ZoneLayout;
-use glam::{IVec2, Mat4, Vec2, Vec3, Vec3Swizzles, camera::rh};
+use glam::{IVec3, Mat4, Vec3, camera::rh};
 use protocol::Size;
 use wgpu::{BindGroup, BindingResource, SamplerDescriptor, TextureUsages, TextureView};
 
 use crate::{
     Gpu,
     bind_groups::{BindGroupKind, bilinear},
-    scene::{Scene, on_ground},
+    scene::Scene,
     scenery::layout_key,
     texture::{self, DEPTH},
     uniforms::{FrameUniform, SUN, UniformBuffer},
 };
 
-/// Views whose middle is in one tile of this side share a map.
+/// Views whose middle is in one cube of this side share a map.
 const TILE_METRES: f32 = 32.0;
 
 /// Metres from each map's centre to its edge, and its texels along a side.
@@ -34,7 +34,7 @@ const MAX_IDLE_FRAMES: u64 = 600;
 pub(crate) struct ShadowMap {
     pub(crate) view: TextureView,
     pub(crate) uniforms: UniformBuffer,
-    pub(crate) centre: Vec2,
+    pub(crate) centre: Vec3,
     pub(crate) matrix: Mat4,
 }
 
@@ -42,7 +42,7 @@ impl ShadowMap {
     fn new(gpu: &Gpu, texels: u32) -> Self {
         let size = Size::new(texels, texels);
         let view = texture::create(gpu, size, DEPTH, TextureUsages::RENDER_ATTACHMENT);
-        Self { view, uniforms: UniformBuffer::new(gpu), centre: Vec2::ZERO, matrix: Mat4::IDENTITY }
+        Self { view, uniforms: UniformBuffer::new(gpu), centre: Vec3::ZERO, matrix: Mat4::IDENTITY }
     }
 
     fn centre_on(&mut self, gpu: &Gpu, centre: Vec3, radius: f32) {
@@ -55,7 +55,7 @@ impl ShadowMap {
         let near = -middle.z - 2.0 * radius;
         let far = -middle.z + 2.0 * radius;
         self.matrix = rh::proj::directx::orthographic(min.x, max.x, min.y, max.y, near, far) * view;
-        self.centre = centre.xz();
+        self.centre = centre;
         self.uniforms.write(&gpu.queue, &FrameUniform::for_shadow_map(self.matrix));
     }
 }
@@ -65,7 +65,7 @@ struct ShadowTile {
     last_use: u64,
     /// The layout's key, or 0 without one.
     key: usize,
-    cell: IVec2,
+    cell: IVec3,
     layout: Option<Weak<ZoneLayout>>,
     map: ShadowMap,
     bind_group: BindGroup,
@@ -95,22 +95,23 @@ impl ShadowCache {
         let layout = scene.layout.as_ref();
         let (middle, actor_radius) = match layout {
             Some(_) => (camera.middle(), ACTOR_RADIUS),
-            None => (camera.subject.xz(), camera.eye.distance(camera.subject)),
+            None => (camera.subject, camera.eye.distance(camera.subject)),
         };
-        // A heightmap can lift the ground far above 0.
-        let lift =
-            |point: Vec2| layout.map_or(point.extend(0.0).xzy(), |layout| on_ground(layout, point));
         let actors = self.actors.get_or_insert_with(|| ShadowMap::new(gpu, ACTOR_TEXELS));
-        actors.centre_on(gpu, lift(middle), actor_radius);
+        actors.centre_on(gpu, middle, actor_radius);
 
         self.tiles
             .retain(|tile| tile.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
-        let cell = (middle / TILE_METRES).floor().as_ivec2();
+        let cell = ((middle + Vec3::Y * TILE_METRES / 2.0) / TILE_METRES).floor().as_ivec3();
         let key = layout.map_or(0, layout_key);
         let cached = self.tiles.iter().position(|tile| tile.key == key && tile.cell == cell);
         let tile = cached.map(|index| self.tiles.remove(index)).unwrap_or_else(|| {
             let mut map = ShadowMap::new(gpu, SCENERY_TEXELS);
-            map.centre_on(gpu, lift((cell.as_vec2() + 0.5) * TILE_METRES), SCENERY_RADIUS);
+            map.centre_on(
+                gpu,
+                (cell.as_vec3() + Vec3::new(0.5, 0.0, 0.5)) * TILE_METRES,
+                SCENERY_RADIUS,
+            );
             let compare = Some(wgpu::CompareFunction::LessEqual);
             let sampler = gpu.device.create_sampler(&SamplerDescriptor { compare, ..bilinear() });
             let resources = [

@@ -4,7 +4,10 @@ use image::{RgbaImage, imageops};
 use protocol::Size;
 use wgpu::{util::DeviceExt, *};
 
-use crate::{Gpu, bind_groups::BindGroupKind};
+use crate::{
+    Gpu,
+    bind_groups::{BindGroupKind, bilinear},
+};
 
 pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
 /// The only depth format that the CPU may write to. The camera's short range makes it enough.
@@ -36,7 +39,18 @@ pub(crate) fn create(
     gpu.device.create_texture(&describe(size, format, usage)).create_view(&Default::default())
 }
 
-pub(crate) fn create_mipmapped(gpu: &Gpu, image: &RgbaImage) -> TextureView {
+/// A model's or a level's image, ready to be drawn with.
+pub(crate) fn bind_repeating(gpu: &Gpu, image: &RgbaImage) -> BindGroup {
+    let repeat = AddressMode::Repeat;
+    let sampler = gpu.device.create_sampler(&SamplerDescriptor {
+        address_mode_u: repeat,
+        address_mode_v: repeat,
+        ..bilinear()
+    });
+    gpu.layouts.bind_image(&create_mipmapped(gpu, image), &sampler)
+}
+
+fn create_mipmapped(gpu: &Gpu, image: &RgbaImage) -> TextureView {
     let halve = |image: &RgbaImage| {
         let (width, height) = image.dimensions();
         let filter = imageops::FilterType::Triangle;

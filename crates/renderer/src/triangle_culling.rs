@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
-use glam::{Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 use crate::{
     dynamic_buffers::DynamicBuffers,
     rasteriser::Rasteriser,
-    scene::{BEND_START_METRES, Camera},
+    scene::Camera,
     uniforms::SUN,
     vertices::{Instance, MeshVertex, PretransformedVertex},
 };
@@ -25,8 +25,6 @@ const NOT_EMITTED: u32 = u32::MAX;
 struct ProjectedVertex {
     clip: Vec4,
     pixel: Vec2,
-    /// Metres past the start of the world's bend.
-    beyond: f32,
     /// Its index among the pretransformed vertices.
     emitted: u32,
 }
@@ -55,12 +53,7 @@ impl<'a> TriangleCuller<'a> {
     }
 
     /// Adds the triangles of a mesh that can show. Add the nearest meshes first.
-    pub(crate) fn add<Index: Copy + Into<u32>>(
-        &mut self,
-        vertices: &[MeshVertex],
-        indices: &[Index],
-        instance: &Instance,
-    ) {
+    pub(crate) fn add(&mut self, vertices: &[MeshVertex], indices: &[u32], instance: &Instance) {
         let camera = self.camera;
         let rotation = Mat3::from_quat(Quat::from_array(instance.rotation));
         let scale = Vec3::new(1.0, instance.y_scale, 1.0) * instance.scale;
@@ -68,26 +61,21 @@ impl<'a> TriangleCuller<'a> {
         let [x, y, z] = axes.map(|axis| axis.extend(0.0));
         let model = Mat4::from_cols(x, y, z, instance.position.extend(1.0));
         let matrix = camera.view_projection * model;
-        let bend = camera.view_projection.y_axis * camera.bend;
-        let ahead = Vec3::from(axes.map(|axis| axis.xz().dot(camera.forward)));
-        let beyond_at_origin = camera.ahead(instance.position) - BEND_START_METRES;
         let size = camera.size.to_vec2();
         self.corners.clear();
         self.corners.extend(vertices.iter().map(|vertex| {
-            let beyond = (vertex.position.dot(ahead) + beyond_at_origin).max(0.0);
-            let clip = matrix * vertex.position.extend(1.0) - bend * (beyond * beyond);
+            let clip = matrix * vertex.position.extend(1.0);
             let pixel = (clip.xy() * (0.5 / clip.w) + 0.5) * size;
-            ProjectedVertex { clip, pixel, beyond, emitted: NOT_EMITTED }
+            ProjectedVertex { clip, pixel, emitted: NOT_EMITTED }
         }));
 
         let [sun, up] = [SUN, Vec3::Y].map(|towards| Vec3A::from(rotation.transpose() * towards));
         let lighting = Lighting { sun, up, fog_color: self.fog_color, flash: instance.flash };
-        let color_of = |index: usize, corner: &ProjectedVertex| {
-            lighting.shade(&vertices[index], corner.beyond * camera.bend)
-        };
+        let color_of =
+            |index: usize, depth: f32| lighting.shade(&vertices[index], fog(camera, depth));
         let (triangles, _) = indices.as_chunks::<3>();
         for triangle in triangles {
-            let triangle = triangle.map(|index| index.into() as usize);
+            let triangle = triangle.map(|index| index as usize);
             let corners = triangle.map(|index| &self.corners[index]);
             let Some(needs_clipping) = classify(corners, size) else { continue };
             if let Some(rasteriser) = &mut self.rasteriser
@@ -96,13 +84,19 @@ impl<'a> TriangleCuller<'a> {
                 let on_screen = corners.map(|ProjectedVertex { pixel, clip, .. }| {
                     Vec3::new(pixel.x, size.y - pixel.y, clip.z / clip.w)
                 });
-                rasteriser.fill(on_screen, color_of(triangle[0], corners[0]));
+                rasteriser.fill(
+                    on_screen,
+                    color_of(
+                        triangle[0],
+                        corners.iter().map(|corner| corner.clip.w).sum::<f32>() / 3.0,
+                    ),
+                );
                 continue;
             }
             for index in triangle {
                 let corner = &mut self.corners[index];
                 if corner.emitted == NOT_EMITTED {
-                    let color = color_of(index, corner);
+                    let color = color_of(index, corner.clip.w);
                     let vertex = PretransformedVertex { clip: corner.clip.into(), color };
                     corner.emitted = self.buffers.pretransformed.push([vertex]).start;
                 }
@@ -115,6 +109,13 @@ impl<'a> TriangleCuller<'a> {
     pub(crate) fn finish(self) -> [Range<u32>; 2] {
         self.triangles.map(|indices| self.buffers.pretransformed_indices.push(indices))
     }
+}
+
+/// The share of a colour that fog replaces at a depth. The same as `fog` in the shaders.
+#[inline]
+pub(crate) fn fog(camera: &Camera, depth: f32) -> f32 {
+    let [start, end] = camera.fog;
+    ((depth - start) / (end - start)).clamp(0.0, 1.0).powi(2)
 }
 
 /// Whether a triangle needs clipping. `None` if back-face, frustum or small-primitive culling drops it.
@@ -143,15 +144,14 @@ struct Lighting {
 }
 
 impl Lighting {
-    /// The same as `gouraud` and `fog` in the shaders, where `bent` is `beyond` times the bend.
+    /// The same as `gouraud` in the shaders.
     #[inline]
-    fn shade(&self, vertex: &MeshVertex, bent: f32) -> [u8; 4] {
+    fn shade(&self, vertex: &MeshVertex, fog: f32) -> [u8; 4] {
         let Self { sun, up, fog_color, flash } = *self;
         let normal = Vec3A::from_vec4(Vec4::from(vertex.normal.map(f32::from)) / 127.0);
         let color = Vec4::from(vertex.color.map(f32::from));
         let ambient = Vec3A::new(0.56, 0.59, 0.68) + 0.1 * normal.dot(up);
         let light = ambient + Vec3A::new(0.52, 0.46, 0.33) * normal.dot(sun).max(0.0);
-        let fog = (bent * 1.9).min(0.62);
         let kept = (1.0 - fog) * (1.0 - flash);
         let lit = Vec3A::from_vec4(color) * light.lerp(Vec3A::ONE, color.w / 255.0) * kept;
         let [red, green, blue] = (lit + (fog_color * fog + flash) * 255.0 + 0.5).to_array();

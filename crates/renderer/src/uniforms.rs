@@ -8,7 +8,7 @@ use wgpu::{BindGroup, Buffer, BufferUsages};
 use crate::{
     Gpu, Passes,
     bind_groups::BindGroupKind,
-    scene::{BEND_START_METRES, Camera, Scene},
+    scene::{Camera, Scene},
 };
 
 /// Towards the sun, which stands in the south-west so that a player who looks north sees lit faces.
@@ -28,15 +28,15 @@ pub(crate) struct FrameUniform {
     eye: Vec3,
     seconds: f32,
     subject: Vec3,
-    bend: f32,
+    fog_start: f32,
     sun: Vec3,
-    bend_start: f32,
+    fog_end: f32,
     zenith: Vec3,
     focal_pixels: f32,
     horizon: Vec3,
     light_count: u32,
-    forward: Vec2,
     size: Vec2,
+    padding: Vec2,
     /// 1 where it is on: sun shadows, reflections, SSAO, motion blur.
     flags: Vec4,
     /// For each, the position and radius, then the colour.
@@ -69,21 +69,20 @@ impl FrameUniform {
             eye: camera.eye,
             seconds: scene.seconds,
             subject: camera.subject,
-            bend: camera.bend,
+            fog_start: camera.fog[0],
             sun: SUN,
-            bend_start: BEND_START_METRES,
+            fog_end: camera.fog[1],
             zenith: sky.zenith.to_vec3(),
             focal_pixels: camera.focal_pixels,
             horizon: sky.horizon.to_vec3(),
             light_count: light_count as u32,
-            forward: camera.forward,
+            padding: Vec2::ZERO,
             size: camera.size.to_vec2(),
             flags: Vec4::from(flags.map(f32::from)),
             lights,
         }
     }
 
-    /// The world does not bend in a shadow map.
     pub(crate) fn for_shadow_map(view_projection: Mat4) -> Self {
         Self { view_projection, ..Self::zeroed() }
     }

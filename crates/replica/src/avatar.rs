@@ -7,9 +7,10 @@ use std::{
 };
 
 use content::{Class, Skill, ZoneLayout};
-use glam::Vec2;
+use glam::Vec3;
+use navigation::Walker;
 use protocol::{
-    CellRect, EntityId, Seat, Tick, ZoneId,
+    CellRect, EntityId, Seat, Tick, WalkerState, ZoneId,
     calls::world::{Attached, DisconnectReason, Hud, ServerMessage},
     frame::{OwnState, Side},
     input::{Action, Heading, Intent, LinkRequest},
@@ -39,6 +40,8 @@ pub struct AvatarInput {
     pub action: Option<Action>,
     /// Counts the actions so far.
     pub action_number: u32,
+    /// Counts the jumps so far.
+    pub jump_number: u32,
 }
 
 /// One stretch of a character's time in one zone. Entity ids and positions mean nothing in another.
@@ -75,8 +78,10 @@ pub struct Avatar {
     pub heading: Heading,
     /// What to do with the next input.
     pub action: Option<Action>,
-    /// That of the last [`AvatarInput`].
+    pub jumps: bool,
+    /// Those of the last [`AvatarInput`].
     action_number: u32,
+    jump_number: u32,
     pub(crate) area: Option<CellRect>,
     /// Inputs that the world has not applied, oldest first, each with when it was made.
     pending: VecDeque<(Intent, Instant)>,
@@ -84,9 +89,9 @@ pub struct Avatar {
     confirmed_at: Tick,
     speed: f32,
     backlog_ticks: u8,
-    predicted: Vec2,
+    predicted: Walker,
     /// Where the character is drawn at the last input, and at the next.
-    rendered: [Vec2; 2],
+    rendered: [Vec3; 2],
     /// For each slot, when its last action went out. The HUD takes a round trip to show it.
     acted: [Option<Tick>; SKILL_SLOTS],
     /// Those since the last input.
@@ -108,15 +113,20 @@ impl Avatar {
             notice: attached.hud.notice.map(|notice| (notice, 1)),
             heading: Heading::default(),
             action: None,
+            jumps: false,
             action_number: 0,
+            jump_number: 0,
             area: None,
             pending: VecDeque::new(),
             applied: 0,
             confirmed_at: attached.hud.tick.plus(-1),
             speed: 0.0,
             backlog_ticks: 0,
-            predicted: attached.position,
-            rendered: [attached.position; 2],
+            predicted: layout
+                .space
+                .resume(&attached.walker)
+                .unwrap_or_else(|| layout.start_footing().clone()),
+            rendered: [attached.walker.position; 2],
             acted: [None; SKILL_SLOTS],
             action_delays: Vec::new(),
             attached,
@@ -159,6 +169,7 @@ impl Avatar {
             chat: self.chat,
             chat_count: self.chat_count,
             action_number: self.action_number,
+            jump_number: self.jump_number,
             pending: self.pending,
             applied: self.applied,
             speed: self.speed,
@@ -168,6 +179,8 @@ impl Avatar {
 
     pub fn set_input(&mut self, input: AvatarInput) {
         self.heading = input.heading;
+        self.jumps |=
+            std::mem::replace(&mut self.jump_number, input.jump_number) != input.jump_number;
         if self.action_number != input.action_number {
             self.action_number = input.action_number;
             self.action = input.action;
@@ -214,12 +227,17 @@ impl Avatar {
     }
 
     /// Where the character will be once the world has applied every input.
-    pub fn position(&self) -> Vec2 {
-        self.predicted
+    pub fn position(&self) -> Vec3 {
+        self.predicted.position()
+    }
+
+    /// The same, on the navigation mesh.
+    pub fn walker(&self) -> &Walker {
+        &self.predicted
     }
 
     /// Where to draw the character, a share of the way from one input to the next.
-    pub fn render_position(&self, fraction: f32) -> Vec2 {
+    pub fn render_position(&self, fraction: f32) -> Vec3 {
         self.rendered[0].lerp(self.rendered[1], fraction)
     }
 
@@ -245,10 +263,27 @@ impl Avatar {
     }
 
     pub fn nearest_foe<'a>(&self, zone: &'a ZoneReplica, within: f32) -> Option<&'a Entity> {
-        let distance = |entity: &Entity| entity.position().distance_squared(self.predicted);
-        let near = zone.near(self.predicted, within);
+        let distance = |entity: &Entity| entity.position().distance_squared(self.position());
+        let near = zone.near(self.position(), within);
         let foes = near.filter(|entity| entity.is_alive() && self.is_foe(entity));
         foes.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// The same, among those that are in sight.
+    pub fn nearest_foe_in_sight<'a>(
+        &self,
+        zone: &'a ZoneReplica,
+        within: f32,
+    ) -> Option<&'a Entity> {
+        let near = zone.near(self.position(), within);
+        let mut foes: Vec<_> =
+            near.filter(|entity| entity.is_alive() && self.is_foe(entity)).collect();
+        foes.sort_by_key(|foe| foe.position().distance_squared(self.position()).to_bits());
+        foes.into_iter().find(|foe| self.sees(foe))
+    }
+
+    pub fn sees(&self, entity: &Entity) -> bool {
+        self.layout.space.is_in_sight(self.position(), entity.position())
     }
 
     /// How long each action that was answered since the last input took, from being sent until its
@@ -271,7 +306,10 @@ impl Avatar {
     pub(crate) fn follow_world(&mut self, zone: &ZoneReplica) {
         if let Some(own) = zone.get(self.attached.entity) {
             self.pending.clear();
-            self.predicted = own.position();
+            let state =
+                WalkerState { position: own.position(), flight: None, ..self.predicted.state() };
+            self.predicted =
+                self.layout.space.resume(&state).unwrap_or_else(|| self.predicted.clone());
             self.heading = Heading::default();
             self.action = None;
         }
@@ -280,24 +318,40 @@ impl Avatar {
     /// Makes this tick's input, and predicts where it leads.
     pub(crate) fn make_input(&mut self, tick: Tick, now: Instant) {
         self.action_delays.clear();
-        let correction = (self.rendered[1] - self.predicted) * CORRECTION_KEPT;
-        let idle = self.heading == Heading::default() && self.action.is_none();
+        let correction = (self.rendered[1] - self.position()) * CORRECTION_KEPT;
+        // A fall goes on by inputs too, so that it is predicted like any other step.
+        let idle = self.heading == Heading::default()
+            && self.action.is_none()
+            && !self.jumps
+            && self.predicted.is_grounded();
         if self.backlog_ticks >= BACKLOG_TICKS {
             self.backlog_ticks = 0;
         } else if !idle && !self.is_input_stalled() {
-            let intent = Intent { heading: self.heading, action: self.action.take() };
+            let intent = Intent {
+                heading: self.heading,
+                action: self.action.take(),
+                jumps: std::mem::take(&mut self.jumps),
+            };
             let slot = intent.action.map(|action| usize::from(action.slot));
             if let Some(acted) = slot.and_then(|slot| self.acted.get_mut(slot)) {
                 *acted = Some(tick);
             }
             self.pending.push_back((intent, now));
-            self.predicted =
-                self.layout.terrain.step(self.predicted, intent.heading.direction(), self.speed);
+            self.layout.space.step(
+                &mut self.predicted,
+                intent.heading.direction(),
+                self.speed,
+                intent.jumps,
+            );
         }
         // Reaching rest exactly lets a node keep the scenery that it has drawn.
         let settled = correction.length_squared() < 1e-6;
-        self.rendered =
-            [self.rendered[1], if settled { self.predicted } else { self.predicted + correction }];
+        let position = self.position();
+        let next = if settled { position } else { position + correction };
+        self.rendered = [
+            if next.distance(self.rendered[1]) > EASED_METRES { next } else { self.rendered[1] },
+            next,
+        ];
     }
 
     /// The inputs that the world has not applied, which are all sent again in each tick.
@@ -317,6 +371,7 @@ impl Avatar {
         if is_late || newly_applied > self.pending.len() || self.hud().travelling {
             return;
         }
+        let Some(mut walker) = self.layout.space.resume(&state.walker) else { return };
         for (intent, made) in self.pending.drain(..newly_applied) {
             if intent.action.is_some() {
                 self.action_delays.push(now.saturating_duration_since(made));
@@ -327,12 +382,17 @@ impl Avatar {
         self.speed = state.speed;
         self.backlog_ticks =
             if state.backlog == 0 { 0 } else { self.backlog_ticks.saturating_add(state.backlog) };
-        let step = |from, (intent, _): &(Intent, _)| {
-            self.layout.terrain.step(from, intent.heading.direction(), state.speed)
-        };
-        self.predicted = self.pending.iter().fold(state.position, step);
-        if self.predicted.distance(self.rendered[1]) > EASED_METRES {
-            self.rendered = [self.predicted; 2];
+        for (intent, _) in &self.pending {
+            self.layout.space.step(
+                &mut walker,
+                intent.heading.direction(),
+                state.speed,
+                intent.jumps,
+            );
+        }
+        self.predicted = walker;
+        if self.position().distance(self.rendered[1]) > EASED_METRES {
+            self.rendered = [self.position(); 2];
         }
     }
 }

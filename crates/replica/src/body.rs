@@ -29,8 +29,7 @@ pub struct Body {
 }
 
 impl Body {
-    /// Its centre and rotation between the ticks around `time`, if it is there then. The centre's
-    /// height counts from the ground.
+    /// Its centre and rotation between the ticks around `time`, if it is there then.
     #[inline]
     pub fn pose_at(&self, time: TickTime) -> Option<(Vec3, Quat)> {
         let has_come = |tick: Tick| time.since(tick) >= 0.0;

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::Vec2;
+use glam::Vec3;
 use protocol::{
     Cell, EntityId, Facing, Tick,
     frame::{Appearance, Effect, EffectKind, EntitySpawn, Motion, Status},
@@ -30,7 +30,7 @@ pub(crate) fn lerp_fraction(from: Tick, to: Tick, metres_squared: f32, time: Tic
 #[derive(Clone, Copy, Debug)]
 struct MotionSample {
     tick: Tick,
-    position: Vec2,
+    position: Vec3,
     facing: Facing,
 }
 
@@ -89,7 +89,7 @@ impl Entity {
 
     /// The newest position known.
     #[inline]
-    pub fn position(&self) -> Vec2 {
+    pub fn position(&self) -> Vec3 {
         self.samples[0].position
     }
 
@@ -104,7 +104,7 @@ impl Entity {
     }
 
     /// The position, and the facing in radians, between the ticks around `time`.
-    pub fn pose_at(&self, time: TickTime) -> (Vec2, f32) {
+    pub fn pose_at(&self, time: TickTime) -> (Vec3, f32) {
         let Some(index) = self.samples.iter().position(|sample| time.since(sample.tick) >= 0.0)
         else {
             return (self.samples[3].position, self.samples[3].facing.radians());

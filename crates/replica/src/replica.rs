@@ -7,7 +7,7 @@ use std::{
 };
 
 use content::ZoneLayout;
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{
     Malformed, RegionId, Seat, TICK, Tick, ZoneId,
     calls::world::{Attached, Hud, SeatUpdates},
@@ -90,7 +90,7 @@ impl Replica {
     }
 
     fn enter(&mut self, seat: Seat, avatar: Avatar) {
-        let metres = avatar.layout.terrain.metres();
+        let metres = avatar.layout.space.metres();
         self.zones.entry(avatar.attached.zone).or_insert_with(|| TrackedZone::new(metres));
         self.avatars.insert(seat, avatar);
     }
@@ -232,7 +232,7 @@ impl Replica {
             avatar.make_input(tick, now);
             avatar.pending_inputs(*seat).for_each(|input| input.pack(&mut payloads));
             if let Some(zone) = zone {
-                let position = avatar.position();
+                let position = avatar.position().xz();
                 zone.move_avatar(avatar, Some(position));
             }
         }

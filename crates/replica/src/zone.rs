@@ -6,7 +6,7 @@
 
 use std::collections::hash_map::Entry;
 
-use glam::Vec2;
+use glam::{Vec3, Vec3Swizzles};
 use protocol::{
     Cell, CellRect, EntityId, Tick,
     frame::{ChunkHeader, ChunkKind, EntitySpawn, Motion, RegionChanges},
@@ -75,8 +75,8 @@ impl ZoneReplica {
     }
 
     /// Those of [`ZoneReplica::entities`] within `radius` of `centre`.
-    pub fn near(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = &Entity> {
-        let cells = CellRect::around(centre, radius, self.zone_metres).cells();
+    pub fn near(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = &Entity> {
+        let cells = CellRect::around(centre.xz(), radius, self.zone_metres).cells();
         let regions = cells.filter_map(|cell| self.regions.get(&cell));
         let members = regions.flat_map(|region| &region.members).map(|id| &self.entities[id]);
         members.filter(move |entity| entity.position().distance_squared(centre) <= radius * radius)

@@ -6,7 +6,7 @@ use content::{Pack, QuestTask, SkillShape};
 use glam::Vec2;
 use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, Result, Table, Value, Variadic};
 use protocol::{
-    ZoneId,
+    Point, ZoneId,
     limits::{CHAT_CHARACTERS, TRADE_LOTS},
     play::{Goods, Lot, sanitize_line},
     script::ScriptOrder,
@@ -115,8 +115,8 @@ fn register_orders(world: &LuaLibrary) -> Result<()> {
         let target = foe.map(|foe| foe.id);
         Ok(ScriptOrder::Cast { zone: from.zone, monster: from.id, skill, target })
     })?;
-    world.order("walk", |_, (monster, x, z): (CreatureRef, f32, f32)| {
-        Ok(ScriptOrder::Walk { zone: monster.zone, monster: monster.id, to: point(x, z)? })
+    world.order("walk", |_, (monster, x, z, y): (CreatureRef, f32, f32, Option<f32>)| {
+        Ok(ScriptOrder::Walk { zone: monster.zone, monster: monster.id, to: point(x, y, z)? })
     })?;
     world.order("strike", |pack, (source, id, victim): (CreatureRef, String, CreatureRef)| {
         if source.zone != victim.zone {
@@ -125,21 +125,32 @@ fn register_orders(world: &LuaLibrary) -> Result<()> {
         let skill = skill(pack, &id)?;
         Ok(ScriptOrder::Strike { zone: source.zone, source: source.id, skill, victim: victim.id })
     })?;
-    world.order("blast", |pack, (source, id, x, z): (CreatureRef, String, f32, f32)| {
-        let skill = skill(pack, &id)?;
-        if !matches!(pack.skills[skill].shape, SkillShape::Circle { .. }) {
-            return Err(Error::runtime(format!("the skill \"{id}\" is not a circle")));
-        }
-        Ok(ScriptOrder::Blast { zone: source.zone, source: source.id, skill, at: point(x, z)? })
-    })?;
-    world.order("spawn", |pack, (zone, id, x, z, seconds): (u16, String, f32, f32, f64)| {
-        if !SPAWN_SECONDS.contains(&seconds) {
-            return Err(Error::runtime("a monster stays for 1 to 1800 seconds"));
-        }
-        let kind = index_of("monster", &id, pack.monsters.ids())? as u8;
-        let ticks = protocol::ticks_in(Duration::from_secs_f64(seconds));
-        Ok(ScriptOrder::Spawn { zone: ZoneId(zone), kind, at: point(x, z)?, ticks })
-    })?;
+    world.order(
+        "blast",
+        |pack, (source, id, x, z, y): (CreatureRef, String, f32, f32, Option<f32>)| {
+            let skill = skill(pack, &id)?;
+            if !matches!(pack.skills[skill].shape, SkillShape::Circle { .. }) {
+                return Err(Error::runtime(format!("the skill \"{id}\" is not a circle")));
+            }
+            Ok(ScriptOrder::Blast {
+                zone: source.zone,
+                source: source.id,
+                skill,
+                at: point(x, y, z)?,
+            })
+        },
+    )?;
+    world.order(
+        "spawn",
+        |pack, (zone, id, x, z, seconds, y): (u16, String, f32, f32, f64, Option<f32>)| {
+            if !SPAWN_SECONDS.contains(&seconds) {
+                return Err(Error::runtime("a monster stays for 1 to 1800 seconds"));
+            }
+            let kind = index_of("monster", &id, pack.monsters.ids())? as u8;
+            let ticks = protocol::ticks_in(Duration::from_secs_f64(seconds));
+            Ok(ScriptOrder::Spawn { zone: ZoneId(zone), kind, at: point(x, y, z)?, ticks })
+        },
+    )?;
     world.order("announce", |_, (zone, text): (u16, String)| {
         Ok(ScriptOrder::Announce { zone: ZoneId(zone), text: chat(&text) })
     })?;
@@ -179,9 +190,11 @@ fn chat(text: &str) -> String {
     sanitize_line(text, CHAT_CHARACTERS)
 }
 
-fn point(x: f32, z: f32) -> Result<Vec2> {
-    let point = Some(Vec2::new(x, z)).filter(|point| point.is_finite());
-    point.ok_or_else(|| Error::runtime("a place is two finite numbers"))
+fn point(x: f32, y: Option<f32>, z: f32) -> Result<Point> {
+    let point = Some(Point { xz: Vec2::new(x, z), y }).filter(|point| point.is_finite());
+    point.ok_or_else(|| {
+        Error::runtime("a place is two finite numbers, and may have a third for its height")
+    })
 }
 
 fn skill(pack: &Pack, id: &str) -> Result<u8> {

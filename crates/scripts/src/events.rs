@@ -40,7 +40,8 @@ fn creature_table(lua: &Lua, creature: &Creature) -> Result<Table> {
     table.raw_set("name", creature.name.as_str())?;
     table.raw_set("is_player", creature.character.is_some())?;
     table.raw_set("x", creature.position.x)?;
-    table.raw_set("z", creature.position.y)?;
+    table.raw_set("y", creature.position.y)?;
+    table.raw_set("z", creature.position.z)?;
     table.raw_set("health", creature.health)?;
     table.raw_set("max_health", creature.max_health)?;
     Ok(table)

@@ -35,7 +35,7 @@ const TABLES: [(&str, &str); 20] = [
     (
         "characters",
         "id, account_id, ordinal, name TEXT, name_key TEXT, class TEXT, zone TEXT, x FLOAT8,
-         z FLOAT8, health, cooldowns TEXT, progress TEXT, kills, experience, gold, trades, epoch,
+         y FLOAT8, z FLOAT8, health, cooldowns TEXT, progress TEXT, kills, experience, gold, trades, epoch,
          saved_epoch, saved_sequence, played_at",
     ),
     ("items", ITEMS),

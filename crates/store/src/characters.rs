@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::Vec2;
-use protocol::{CharacterId, limits::NAME_BYTES, play::Name};
+use protocol::{CharacterId, Point, limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
 
 use crate::{
@@ -152,11 +152,13 @@ impl Store {
     }
 
     /// The zone and the position at which a character was last saved.
-    pub async fn saved_location(&self, character: CharacterId) -> Result<Option<(String, Vec2)>> {
-        let query = sql("SELECT zone, x, z FROM characters WHERE id = $1").bind(character);
-        let row = self.database.read_one::<(Option<String>, Option<f32>, Option<f32>)>(query);
-        let Some((Some(zone), Some(x), Some(z))) = row.await? else { return Ok(None) };
-        let position = Vec2::new(x, z);
+    pub async fn saved_location(&self, character: CharacterId) -> Result<Option<(String, Point)>> {
+        let query = sql("SELECT zone, x, y, z FROM characters WHERE id = $1").bind(character);
+        let row = self
+            .database
+            .read_one::<(Option<String>, Option<f32>, Option<f32>, Option<f32>)>(query);
+        let Some((Some(zone), Some(x), y, Some(z))) = row.await? else { return Ok(None) };
+        let position = Point { xz: Vec2::new(x, z), y };
         Ok(position.is_finite().then_some((zone, position)))
     }
 }

@@ -5,7 +5,7 @@ use std::{
     hash::{BuildHasher, Hash, Hasher},
 };
 
-use glam::Vec2;
+use glam::{Vec3, Vec3Swizzles};
 use protocol::{
     EntityId, Facing, LinkId, REGION_METRES, ZoneId,
     api::{RegionStatus, ZoneStatus},
@@ -32,7 +32,7 @@ type Character<'a> = (&'a Health, &'a StatusEffects, &'a Skills);
 pub struct EntityState {
     pub id: EntityId,
     pub appearance: Appearance,
-    pub position: Vec2,
+    pub position: Vec3,
     pub facing: Facing,
     pub status: Status,
     /// 0 for a missile or an area.
@@ -108,7 +108,7 @@ impl Realm {
         let saved = saved.as_ref().filter(|(name, _)| *name == zone.layout().spec().name);
         let position = match session {
             Some(session) => session.position(zone),
-            None => saved.map_or(zone.layout().start(), |(_, position)| *position),
+            None => saved.map_or(zone.layout().start(), |(_, point)| zone.layout().resolve(*point)),
         };
         let mut characters = zone.world.query::<(&Transform, &Health)>();
         let positions = characters.iter(&zone.world).map(|(transform, _)| transform.position);
@@ -125,16 +125,16 @@ impl Realm {
             let mut characters = zone.world.query::<(&Transform, &Stats)>();
             for (transform, stats) in characters.iter(&zone.world) {
                 let cell =
-                    (transform.position / REGION_METRES).to_array().map(|along| along as u16);
+                    (transform.position.xz() / REGION_METRES).to_array().map(|along| along as u16);
                 let region =
                     regions.entry(cell).or_insert(RegionStatus { cell, players: 0, monsters: 0 });
                 *(if stats.is_player { &mut region.players } else { &mut region.monsters }) += 1;
-                positions.extend(stats.is_player.then_some(transform.position.to_array()));
+                positions.extend(stats.is_player.then_some(transform.position.xz().to_array()));
             }
             ZoneStatus {
                 name: zone.layout().spec().name.clone(),
                 instance: id.0,
-                metres: zone.layout().terrain.metres(),
+                metres: zone.layout().space.metres(),
                 players: positions.len(),
                 regions: regions.into_values().collect(),
                 positions: positions.into_iter().take(SHOWN_PLAYERS).collect(),

@@ -245,9 +245,8 @@ pub(super) fn spawn_character(
     let zone = realm.zones.get_mut(zone_id).ok_or_else(no_zone)?;
     let alive = saved.filter(|saved| saved.health > 0);
     let layout = zone.layout();
-    let resumed = alive.filter(|saved| {
-        keeps_position && saved.zone == layout.spec().name && layout.terrain.is_free(saved.position)
-    });
+    let resumed = alive.filter(|saved| keeps_position && saved.zone == layout.spec().name);
+    let resumed = resumed.and_then(|saved| layout.footing(saved.position));
     let cooldown = |slot| saved.and_then(|saved| saved.cooldowns.get(slot).copied()).unwrap_or(0);
     let state = CharacterState::load(claimed, class, &pack, &mut realm.item_ids);
     let stored = match state.is_saved() {
@@ -263,7 +262,7 @@ pub(super) fn spawn_character(
         character,
         name: &claimed.name,
         class,
-        position: resumed.map_or_else(|| zone.arrival(), |saved| saved.position),
+        footing: resumed.unwrap_or_else(|| zone.arrival()),
         health: alive.map(|saved| saved.health),
         cooldowns: std::array::from_fn(cooldown),
         loadout: state.loadout(realm.parties.of(character)),

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec2;
 use protocol::{
-    CharacterId,
+    CharacterId, Point,
     calls::world::{DisconnectReason, ModeratorAction, WorldError},
 };
 
@@ -91,7 +90,7 @@ fn teleport(
     trades: &mut Trades,
     character: CharacterId,
     name: &str,
-    to: Option<Vec2>,
+    to: Option<Point>,
 ) -> Result<(), WorldError> {
     let session = realm.sessions.get_mut(character).ok_or(WorldError::NoSuchCharacter)?;
     let here = &mut realm.zones[session.zone];
@@ -102,7 +101,7 @@ fn teleport(
         return travel::depart(realm, logins, trades, character, zone, to)
             .map_err(WorldError::Declined);
     }
-    let to = to.filter(|to| here.layout().terrain.is_free(*to)).unwrap_or_else(|| here.arrival());
+    let to = to.and_then(|to| here.layout().footing(to)).unwrap_or_else(|| here.arrival());
     session.put_at(here, to);
     realm.output.save(session.save(here, realm.tick));
     Ok(())

@@ -5,7 +5,7 @@
 //! [`handle_commit`], once the database has it. A trade, a portal and a script's write make their
 //! saves themselves, within the tick.
 
-use protocol::{CharacterId, play::Notice};
+use protocol::CharacterId;
 
 use super::{state::RealmState, tick::JournalHealth, trade::Trades};
 use crate::sim::players;
@@ -18,9 +18,7 @@ pub(super) fn review_players(realm: &mut RealmState, trades: &mut Trades) {
         let reviewed = zone.world.run_system_cached(players::review);
         for due in reviewed.expect("reviewing needs only the zone's context") {
             let Some(session) = realm.sessions.get_mut(due.character) else { continue };
-            if due.out_of_range {
-                session.notice = Some(Notice::OutOfRange);
-            }
+            session.notice = due.notice.or(session.notice);
             if due.save && realm.saving != JournalHealth::Full {
                 realm.output.save(session.save(zone, realm.tick));
             }

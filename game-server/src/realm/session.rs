@@ -4,9 +4,10 @@ use std::{collections::VecDeque, sync::Arc};
 
 use bevy_ecs::prelude::*;
 use content::QuestTask;
-use glam::Vec2;
+use glam::Vec3;
+use navigation::Walker;
 use protocol::{
-    CharacterId, PartyId, RateLimiter, SessionId, Tick, ZoneId,
+    CharacterId, PartyId, RateLimiter, SessionId, Tick, WalkerState, ZoneId,
     calls::{
         social::SocialEvent,
         world::{Attached, Hud, ServerMessage, SessionSummary},
@@ -20,7 +21,7 @@ use store::{AvatarState, CharacterSave, LedgerReason};
 use super::character::CharacterState;
 use crate::sim::{
     characters::{Health, Skills, StatusEffects},
-    components::Transform,
+    components::{Footing, Transform},
     entity_ids::NetId,
     players::{self, Loadout, SeatKey},
     zone::Zone,
@@ -67,13 +68,13 @@ impl Session {
         zone.world.get(self.entity).expect("a session's character is whole while the session lasts")
     }
 
-    pub(super) fn position(&self, zone: &Zone) -> Vec2 {
+    pub(super) fn position(&self, zone: &Zone) -> Vec3 {
         self.component::<Transform>(zone).position
     }
 
-    pub(super) fn put_at(&self, zone: &mut Zone, position: Vec2) {
-        let transform = Transform { position, ..*self.component(zone) };
-        zone.world.entity_mut(self.entity).insert(transform);
+    pub(super) fn put_at(&self, zone: &mut Zone, footing: Walker) {
+        let transform = Transform { position: footing.position(), ..*self.component(zone) };
+        zone.world.entity_mut(self.entity).insert((transform, Footing(footing)));
     }
 
     pub(super) fn potion_ticks(&self, tick: Tick) -> u16 {
@@ -118,7 +119,10 @@ impl Session {
             zone: self.zone,
             spec: zone.layout().spec().clone(),
             entity: self.component::<NetId>(zone).0,
-            position: self.position(zone),
+            walker: WalkerState {
+                position: self.position(zone),
+                ..self.component::<Footing>(zone).0.state()
+            },
             hud: self.hud(zone, tick),
             sheet: self.stored.clone(),
         }
@@ -153,9 +157,11 @@ impl Session {
         let cooldowns =
             self.component::<Skills>(zone).cooldowns.into_iter().chain([self.potion_ticks(tick)]);
         let is_cooling = cooldowns.clone().any(|ticks| ticks > 0);
+        // Nobody comes back in mid-air.
+        let flight = self.component::<Footing>(zone).0.state().flight;
         AvatarState {
             zone: zone.layout().spec().name.clone(),
-            position: self.position(zone),
+            position: flight.map_or(self.position(zone), |flight| flight.takeoff).into(),
             health: self.component::<Health>(zone).current,
             cooldowns: if is_cooling { cooldowns.collect() } else { Vec::new() },
         }

@@ -4,9 +4,8 @@
 //! A crash at any step thus leaves the character in exactly one zone.
 
 use content::QuestTask;
-use glam::Vec2;
 use protocol::{
-    CharacterId,
+    CharacterId, Point,
     calls::world::{DisconnectReason, ServerMessage, WorldError},
     play::Notice,
 };
@@ -99,7 +98,7 @@ pub(super) fn depart(
     trades: &mut Trades,
     character: CharacterId,
     to: usize,
-    position: Option<Vec2>,
+    position: Option<Point>,
 ) -> Result<(), Notice> {
     realm.saving.check_transfer()?;
     let is_foreign = realm.zones.is_foreign(to);
@@ -108,12 +107,12 @@ pub(super) fn depart(
     }
     trades.cancel_all(realm, character);
     let layout = realm.zones.layout(to);
-    let position = position.filter(|position| layout.terrain.is_free(*position));
+    let position = position.and_then(|position| layout.footing(position));
     let session = realm.sessions.touch(character).ok_or(Notice::Unknown)?;
     let zone = &realm.zones[session.zone];
     let avatar = AvatarState {
         zone: layout.spec().name.clone(),
-        position: position.unwrap_or_else(|| layout.spawn_point(&mut realm.rng)),
+        position: position.unwrap_or_else(|| layout.spawn_point(&mut realm.rng)).position().into(),
         ..session.avatar_state(zone, realm.tick)
     };
     realm.output.save(Some(session.save_at(avatar)));

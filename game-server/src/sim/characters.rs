@@ -12,10 +12,14 @@ use protocol::{
     limits::SKILL_SLOTS,
 };
 
-use super::components::{Transform, ZoneContext};
+use super::components::{Footing, Transform, ZoneContext};
 
 /// Ticks between two steps of regeneration. One step a tick would be news a tick for every replica.
 const REGENERATION_TICKS: u32 = 32;
+
+/// A fall takes one step for each input, so that a node predicts it exactly. After this many ticks
+/// without one it goes on by itself.
+const HOVER_TICKS: u8 = 8;
 
 /// What a character's kind fixes, or a player's class, level, gear and party.
 #[derive(Component, Clone, Copy)]
@@ -113,6 +117,9 @@ pub struct Control {
     /// At most 1 long.
     pub direction: Vec2,
     pub(crate) action: Option<Action>,
+    pub(crate) jumps: bool,
+    /// Ticks since a player's last input.
+    pub(crate) silent_ticks: u8,
 }
 
 /// What a character did and suffered this tick, summed so that a crowd's hits make one number.
@@ -123,7 +130,14 @@ pub(crate) struct CombatEvents {
     /// The amount, and its last source.
     pub(crate) hurt: Option<(u16, EntityId)>,
     pub(crate) healed: Option<(u16, EntityId)>,
-    pub(crate) out_of_range: bool,
+    /// Why its action was not taken.
+    pub(crate) refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Refusal {
+    OutOfRange,
+    OutOfSight,
 }
 
 /// Metres a second at which a character can walk now.
@@ -177,16 +191,30 @@ pub(crate) fn recover(
 
 pub(crate) fn walk(
     context: Res<ZoneContext>,
-    mut characters: Query<(&mut Transform, &Control, &Stats, &Health, &StatusEffects)>,
+    mut characters: Query<(
+        &mut Transform,
+        &mut Footing,
+        &Control,
+        &Stats,
+        &Health,
+        &StatusEffects,
+    )>,
 ) {
-    let terrain = &context.layout.terrain;
-    for (mut transform, control, stats, health, effects) in &mut characters {
+    let space = &*context.layout.space;
+    for (mut transform, mut footing, control, stats, health, effects) in &mut characters {
         let speed = speed(stats, health, effects);
-        if control.direction != Vec2::ZERO && speed > 0.0 {
-            *transform = Transform {
-                position: terrain.step(transform.position, control.direction, speed),
-                facing: Facing::towards(control.direction),
-            };
+        let is_walking = control.direction != Vec2::ZERO && speed > 0.0;
+        let Footing(walker) = &mut *footing;
+        if stats.is_player && !(1..HOVER_TICKS).contains(&control.silent_ticks) {
+            space.step(walker, control.direction, speed, control.jumps);
+        } else if is_walking {
+            space.walk(walker, control.direction, speed);
+        } else {
+            continue;
+        }
+        transform.position = walker.position();
+        if is_walking {
+            transform.facing = Facing::towards(control.direction);
         }
     }
 }

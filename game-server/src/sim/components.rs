@@ -8,7 +8,8 @@ use bevy_ecs::{
     system::ScheduleSystem,
 };
 use content::{Pack, ZoneLayout};
-use glam::Vec2;
+use glam::Vec3;
+use navigation::Walker;
 use protocol::{
     Cell, Facing, RegionPosition, Tick,
     frame::{Appearance, Status},
@@ -34,8 +35,20 @@ pub struct ZoneRng(pub fastrand::Rng);
 #[derive(Component, Clone, Copy)]
 #[require(LastPublished)]
 pub struct Transform {
-    pub position: Vec2,
+    pub position: Vec3,
     pub facing: Facing,
+}
+
+/// Where a character is on the navigation mesh. Walking moves this, and its [`Transform`] follows.
+#[derive(Component, Clone)]
+pub(crate) struct Footing(pub(crate) Walker);
+
+impl Footing {
+    /// Puts a character somewhere else.
+    pub(crate) fn teleport(&mut self, transform: &mut Transform, to: Walker) {
+        transform.position = to.position();
+        self.0 = to;
+    }
 }
 
 #[derive(Component)]

@@ -4,20 +4,21 @@ use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
 use content::Class;
-use glam::Vec2;
+use glam::Vec3;
+use navigation::Walker;
 use protocol::{
     CharacterId, Facing, LinkId, PartyId, Seat, ZoneId,
     frame::{Appearance, EntityKind, Side},
     input::Intent,
     limits::{PENDING_INPUTS, SKILL_SLOTS},
-    play::{Attributes, Gear},
+    play::{Attributes, Gear, Notice},
     ticks_in,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
-    characters::{CombatEvents, Control, Health, Skills, Stats, StatusEffects},
-    components::{LastPublished, Transform, Visual, ZoneContext, ZoneRng},
+    characters::{CombatEvents, Control, Health, Refusal, Skills, Stats, StatusEffects},
+    components::{Footing, LastPublished, Transform, Visual, ZoneContext, ZoneRng},
     entity_ids::{EntityIds, NetId},
 };
 
@@ -39,7 +40,7 @@ pub(crate) struct LastHud {
 pub(crate) struct PlayerUpdate {
     pub(crate) character: CharacterId,
     pub(crate) hud: bool,
-    pub(crate) out_of_range: bool,
+    pub(crate) notice: Option<Notice>,
     pub(crate) save: bool,
 }
 
@@ -81,7 +82,7 @@ pub(crate) struct PlayerSpawn<'a> {
     pub(crate) character: CharacterId,
     pub(crate) name: &'a str,
     pub(crate) class: u8,
-    pub(crate) position: Vec2,
+    pub(crate) footing: Walker,
     /// Full when `None`.
     pub(crate) health: Option<u32>,
     pub(crate) cooldowns: [u16; SKILL_SLOTS],
@@ -114,7 +115,8 @@ pub(crate) fn spawn(world: &mut World, player: &PlayerSpawn) -> Option<Entity> {
             name: Some(player.name.into()),
             ..Appearance::plain(kind, Side::Players, None)
         }),
-        Transform { position: player.position, facing: Facing::NORTH },
+        Transform { position: player.footing.position(), facing: Facing::NORTH },
+        Footing(player.footing.clone()),
         Stats {
             side: Side::Players,
             is_player: true,
@@ -188,9 +190,13 @@ pub(crate) fn take_inputs(mut players: Query<(&mut Controller, &mut Control)>) {
         let following = controller.later.pop_front();
         let intent = std::mem::replace(&mut controller.next, following);
         controller.applied = controller.applied.wrapping_add(intent.is_some().into());
-        *control = intent.map_or_else(Control::default, |intent| Control {
+        let silent =
+            Control { silent_ticks: control.silent_ticks.saturating_add(1), ..Control::default() };
+        *control = intent.map_or(silent, |intent| Control {
             direction: intent.heading.direction(),
             action: intent.action,
+            jumps: intent.jumps,
+            silent_ticks: 0,
         });
     }
 }
@@ -198,13 +204,13 @@ pub(crate) fn take_inputs(mut players: Query<(&mut Controller, &mut Control)>) {
 pub(crate) fn respawn(
     context: Res<ZoneContext>,
     mut rng: ResMut<ZoneRng>,
-    mut players: Query<(&mut Health, &mut Transform), With<Player>>,
+    mut players: Query<(&mut Health, &mut Transform, &mut Footing), With<Player>>,
 ) {
     let ticks = ticks_in(context.pack().rules.respawn);
-    for (mut health, mut transform) in &mut players {
+    for (mut health, mut transform, mut footing) in &mut players {
         if health.dead_ticks >= ticks {
             *health = Health::full(health.max);
-            transform.position = context.layout.spawn_point(&mut rng.0);
+            footing.teleport(&mut transform, context.layout.spawn_point(&mut rng.0));
             transform.facing = Facing::NORTH;
         }
     }
@@ -224,7 +230,7 @@ pub(crate) fn in_triggers(
     let mut found = Vec::new();
     for (player, transform, _) in players.iter().filter(|(.., health)| health.is_alive()) {
         let is_within =
-            |at: Vec2, radius: f32| at.distance_squared(transform.position) <= radius * radius;
+            |at: Vec3, radius: f32| context.layout.is_within(at, radius, transform.position);
         let areas = context.layout.places.iter().enumerate();
         let areas = areas.filter(|(_, area)| is_within(area.at, area.radius));
         found.extend(areas.map(|(index, _)| (player.0, Trigger::QuestArea(index))));
@@ -243,10 +249,14 @@ pub(crate) fn review(
     for (&Player(character), &NetId(id), health, effects, events, mut last_hud) in &mut players {
         let conditions = [health.in_combat(), effects.slow_ticks > 0, effects.stun_ticks > 0];
         let changed = last_hud.set_if_neq(LastHud { health: health.current, conditions });
-        let hud = changed || events.used.is_some() || events.out_of_range;
+        let notice = events.refusal.map(|refusal| match refusal {
+            Refusal::OutOfRange => Notice::OutOfRange,
+            Refusal::OutOfSight => Notice::OutOfSight,
+        });
+        let hud = changed || events.used.is_some() || notice.is_some();
         let save = context.tick.is_turn_of::<SAVE_TICKS>(id.slot());
         if hud || save {
-            updates.push(PlayerUpdate { character, hud, out_of_range: events.out_of_range, save });
+            updates.push(PlayerUpdate { character, hud, notice, save });
         }
     }
     updates

@@ -1,8 +1,9 @@
 //! Who can be struck, where they are, and where they were a moment ago.
 
 use bevy_ecs::prelude::*;
-use glam::Vec2;
+use glam::{Vec3, Vec3Swizzles};
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
+use navigation::Space;
 use protocol::{
     EntityId, PartyId, TICK_SECONDS, cost::TickPart, frame::Side, limits::LAG_COMPENSATION_TICKS,
 };
@@ -16,12 +17,15 @@ use super::{
 /// A longer move in one tick is a teleport, which a rewind does not undo.
 const TELEPORT_METRES: f32 = 2.0;
 
+/// Rays that one look around may cast, which bounds its cost beside a crowd that a wall hides.
+const SIGHT_RAYS: usize = 4;
+
 /// A character that is alive.
 #[derive(Clone, Copy)]
 pub(crate) struct Combatant {
     pub(crate) id: EntityId,
     pub(crate) entity: Entity,
-    pub(crate) position: Vec2,
+    pub(crate) position: Vec3,
     pub(crate) radius: f32,
     pub(crate) side: Side,
     pub(crate) is_player: bool,
@@ -40,7 +44,7 @@ impl Allegiance {
 /// A search for the friends, or else the foes, whose bodies were within `radius` of `centre`.
 #[derive(Clone, Copy)]
 pub(crate) struct TargetSearch {
-    pub(crate) centre: Vec2,
+    pub(crate) centre: Vec3,
     pub(crate) radius: f32,
     /// Ticks by which lag compensation takes the positions back.
     pub(crate) rewind: usize,
@@ -52,7 +56,7 @@ pub(crate) struct TargetSearch {
 /// between. Only someone who has just appeared is missed, and for one tick.
 const LARGE_TEAM: usize = 2048;
 
-/// One side's characters. The mutable kind of tree refuses many identical points, so this one is
+/// One side's characters, by their points on the map. The mutable kind of tree refuses many identical points, so this one is
 /// built anew.
 #[derive(Default)]
 struct Team {
@@ -69,7 +73,7 @@ struct Team {
 pub(crate) struct SpatialIndex {
     by_slot: Vec<Option<Combatant>>,
     /// Positions by slot: this tick's, and then those of each tick before.
-    history: [Vec<Vec2>; LAG_COMPENSATION_TICKS + 1],
+    history: [Vec<Vec3>; LAG_COMPENSATION_TICKS + 1],
     teams: [Team; 2],
 }
 
@@ -81,12 +85,12 @@ impl SpatialIndex {
 
     /// Where a character was `rewind` ticks ago, which is at most [`LAG_COMPENSATION_TICKS`].
     #[inline]
-    pub(crate) fn past_position(&self, combatant: &Combatant, rewind: usize) -> Vec2 {
+    pub(crate) fn past_position(&self, combatant: &Combatant, rewind: usize) -> Vec3 {
         self.history[rewind][combatant.id.slot()]
     }
 
     /// Visits those that `search` finds, each with its position at the time searched.
-    pub(crate) fn around(&self, search: TargetSearch, mut visit: impl FnMut(&Combatant, Vec2)) {
+    pub(crate) fn around(&self, search: TargetSearch, mut visit: impl FnMut(&Combatant, Vec3)) {
         let TargetSearch { centre, radius, rewind, allegiance, friends } = search;
         for (side, team) in [Side::Players, Side::Monsters].into_iter().zip(&self.teams) {
             let may_hold =
@@ -95,7 +99,7 @@ impl SpatialIndex {
             let reach = radius
                 + team.widest
                 + team.fastest * TICK_SECONDS * rewind.max(team.is_stale.into()) as f32;
-            let point = centre.to_array();
+            let point = centre.xz().to_array();
             let near = tree.query(&point).within::<SquaredEuclidean<f32>>(reach * reach);
             near.unsorted().visit(|found| {
                 let slot = team.slots[found.item as usize] as usize;
@@ -113,21 +117,32 @@ impl SpatialIndex {
         }
     }
 
+    /// The nearest that can be seen from `centre`.
     pub(crate) fn nearest_foe(
         &self,
-        centre: Vec2,
+        space: &Space,
+        centre: Vec3,
         radius: f32,
         allegiance: Allegiance,
     ) -> Option<Combatant> {
-        let mut nearest: Option<(f32, Combatant)> = None;
         let search = TargetSearch { centre, radius, rewind: 0, allegiance, friends: false };
-        self.around(search, |combatant, position| {
-            let distance = position.distance_squared(centre);
-            if nearest.is_none_or(|(best, other)| (distance, combatant.id) < (best, other.id)) {
-                nearest = Some((distance, *combatant));
+        // The squared distance and the id of the last that was hidden.
+        let mut hidden = None;
+        for _ in 0..SIGHT_RAYS {
+            let mut nearest: Option<((u32, EntityId), Combatant)> = None;
+            self.around(search, |combatant, position| {
+                let rank = (position.distance_squared(centre).to_bits(), combatant.id);
+                if Some(rank) > hidden && nearest.is_none_or(|(best, _)| rank < best) {
+                    nearest = Some((rank, *combatant));
+                }
+            });
+            let (rank, foe) = nearest?;
+            if space.is_in_sight(centre, foe.position) {
+                return Some(foe);
             }
-        });
-        nearest.map(|(_, combatant)| combatant)
+            hidden = Some(rank);
+        }
+        None
     }
 }
 
@@ -146,7 +161,7 @@ fn rebuild(
     by_slot.clear();
     by_slot.resize(entity_ids.slots(), None);
     history.rotate_right(1);
-    history.iter_mut().for_each(|positions| positions.resize(entity_ids.slots(), Vec2::ZERO));
+    history.iter_mut().for_each(|positions| positions.resize(entity_ids.slots(), Vec3::ZERO));
     for (turn, team) in teams.iter_mut().enumerate() {
         team.is_stale = team.slots.len() > LARGE_TEAM && context.tick.is_turn_of::<2>(turn);
         if !team.is_stale {
@@ -171,7 +186,7 @@ fn rebuild(
             by_slot[slot] = Some(combatant);
             let team = &mut teams[side as usize];
             if !team.is_stale {
-                team.points.push(position.to_array());
+                team.points.push(position.xz().to_array());
                 team.slots.push(slot as u32);
             }
             team.widest = team.widest.max(radius);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use content::ZoneLayout;
-use glam::Vec2;
+use navigation::Walker;
 use protocol::{REGION_METRES, Tick, ZoneId, cost::TickPart};
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     components::{Transform, ZoneContext, ZoneRng, schedule},
     entity_ids::EntityIds,
     mode::{GameMode, ModeFactory},
-    monsters::Pathfinder,
+    monsters::{Pathfinder, Surrounds},
     players,
     replication::{self, Publication, Regions},
     role_playing::RolePlaying,
@@ -32,7 +32,7 @@ impl Zone {
     pub(crate) fn new(layout: Arc<ZoneLayout>, modes: ModeFactory, seed: u64, tick: Tick) -> Self {
         let mut mode = modes(&layout).unwrap_or_else(|| Box::new(RolePlaying::new(&layout)));
         let mut world = World::new();
-        world.insert_resource(Regions::new(layout.terrain.metres()));
+        world.insert_resource(Regions::new(layout.space.metres()));
         world.insert_resource(ZoneContext { layout, tick });
         world.insert_resource(ZoneRng(fastrand::Rng::with_seed(seed)));
         world.init_resource::<EntityIds>();
@@ -42,6 +42,7 @@ impl Zone {
         world.init_resource::<Hits>();
         world.init_resource::<Kills>();
         world.init_resource::<Pathfinder>();
+        world.init_resource::<Surrounds>();
         let intake = schedule((characters::recover, players::take_inputs).chain());
         let mut schedules = vec![(TickPart::Intake, intake)];
         schedules.extend(mode.install(&mut world));
@@ -52,7 +53,7 @@ impl Zone {
     pub(crate) fn cost(&mut self) -> usize {
         /// Running its schedules, however little there is in it.
         const FIXED: usize = 60;
-        let regions = (self.layout().terrain.metres() / REGION_METRES).ceil().powi(2) as usize;
+        let regions = (self.layout().space.metres() / REGION_METRES).ceil().powi(2) as usize;
         let monsters = self.world.query::<&Transform>().iter(&self.world).count();
         FIXED + regions / 4 + monsters + self.mode.cost()
     }
@@ -79,7 +80,7 @@ impl Zone {
     }
 
     /// A random point among those at which players arrive.
-    pub(crate) fn arrival(&mut self) -> Vec2 {
+    pub(crate) fn arrival(&mut self) -> Walker {
         let layout = self.layout().clone();
         layout.spawn_point(&mut self.world.resource_mut::<ZoneRng>().0)
     }

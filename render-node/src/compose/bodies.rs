@@ -13,9 +13,6 @@ pub(super) const MOST_BODIES: usize = 192;
 /// Blob shadows, which a software device has to blend.
 const MOST_BLOBS: usize = 32;
 
-/// Metres by which the ground in view may be above or below the player's feet.
-const HILL_METRES: f32 = 3.5;
-
 pub(super) fn add(scene: &mut Scene, context: &SceneContext) {
     let Some(layout) = &context.avatar.layout.bodies else { return };
     let pack = context.pack();
@@ -23,22 +20,22 @@ pub(super) fn add(scene: &mut Scene, context: &SceneContext) {
     let in_view = context.zone.bodies().filter_map(|body| {
         let (centre, rotation) = body.pose_at(context.time)?;
         let kind = &pack.bodies[layout.slots.get(body.id.0 as usize)?.kind];
-        // The ground's height is costly, so this looks at the player's and leaves room for hills.
-        camera.visible_depth(centre + Vec3::Y * camera.subject.y, kind.radius() + HILL_METRES)?;
-        let rank = (centre.xz().distance_squared(context.own_position).to_bits(), body.id);
+        camera.visible_depth(centre, kind.radius() * 2.0)?;
+        let rank = (centre.distance_squared(context.own_position).to_bits(), body.id);
         Some((rank, kind, centre, rotation))
     });
     let nearest = in_view.k_smallest_relaxed_by_key(MOST_BODIES, |(rank, ..)| *rank);
 
     let mut blobs = 0;
     for (_, kind, centre, rotation) in nearest {
-        let ground = context.on_ground(centre.xz());
         let size = kind.size();
-        let position = ground + Vec3::Y * centre.y - rotation * Vec3::Y * size.y / 2.0;
-        scene.actors.push(context.actor(&kind.model, position, rotation));
+        let position = centre - rotation * Vec3::Y * size.y / 2.0;
+        scene.actors.push(super::actor(pack, &kind.model, position, rotation));
         // Only the lowest of a stack has one, or the ground beneath would turn black.
-        if blobs < MOST_BLOBS && centre.y < size.y {
-            characters::add_blob(scene, ground, size.xz().min_element() / 2.0);
+        if blobs < MOST_BLOBS
+            && let Some(floor) = context.avatar.layout.space.floor_below(centre, size.y)
+        {
+            characters::add_blob(scene, floor.point, size.xz().min_element() / 2.0);
             blobs += 1;
         }
     }

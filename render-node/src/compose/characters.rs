@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use codec::RegionOfInterest;
 use content::{AnimationState, Class, ModelAsset, Pack, Ref};
 use glam::{Quat, Vec3};
+use navigation::EYE_METRES;
 use protocol::frame::EntityKind;
 use renderer::scene::{Actor, POSES_PER_SECOND, Pose, Scene, Shapes};
 use replica::Entity;
@@ -18,6 +19,7 @@ use super::{
 pub(super) const MOST_WITH_GEAR: usize = 24;
 
 const FLASH_SECONDS: f32 = 0.12;
+const INSIDE_METRES: f32 = 1.1;
 
 /// What a character's class or kind says about it.
 pub(super) struct CharacterInfo<'a> {
@@ -68,16 +70,24 @@ pub(super) fn add(
     let body = Actor {
         pose: pose(visible, info.asset, since_hurt, context),
         flash: if since_hurt < FLASH_SECONDS && !info.is_boss { 0.45 } else { 0.0 },
-        ..context.actor(info.model, position, Quat::from_rotation_y(visible.radians))
+        ..super::actor(context.pack(), info.model, position, Quat::from_rotation_y(visible.radians))
     };
-    scene.actors.push(body);
-    if has_gear {
+    // With its back to a wall, the camera is inside the player's head.
+    let is_drawn = !visible.is_own
+        || scene.camera.eye.distance(position + Vec3::Y * EYE_METRES) > INSIDE_METRES;
+    scene.actors.extend(is_drawn.then_some(body));
+    if has_gear && is_drawn {
         let worn = entity.appearance.gear.iter().flatten();
         scene.actors.extend(worn.filter_map(|item| gear_actor(*item, body, context.pack())));
     }
-    add_blob(scene, visible.feet, info.radius * (1.0 - sunk));
+    if let Some(floor) = context.floor_under(visible.feet, &scene.camera) {
+        add_blob(scene, floor, info.radius * (1.0 - sunk));
+    }
     let (centre, depth) = scene.camera.project(visible.feet + Vec3::Y * info.height() / 2.0);
     let radius = (0.4 + info.height() / 2.0) * scene.camera.focal_pixels / depth;
+    if visible.is_hidden {
+        return;
+    }
     if entity.is_alive() && !visible.is_own {
         pickables.push(Pickable { id: entity.id, centre, radius });
     }
@@ -134,7 +144,13 @@ fn pose(
     let once = |state, seconds: f32| {
         pose_at(asset, state, |length| (0.0..length).contains(&seconds).then_some(seconds))
     };
-    let looped = |state| looped(asset, state, context.loop_seconds(entity.id.slot()));
+    let looped = |state| {
+        looped(
+            asset,
+            state,
+            super::loop_seconds(super::clock_seconds(context.time), entity.id.slot()),
+        )
+    };
 
     let since_death = entity.died.map_or(f32::INFINITY, |died| context.seconds_since(died));
     if entity.status.health == 0 && since_death >= 0.0 {

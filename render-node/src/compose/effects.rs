@@ -19,8 +19,9 @@ const STARS: Color = Color([255, 226, 84]);
 const SLASH_SECONDS: f32 = 0.3;
 const SPARK_SECONDS: f32 = 0.28;
 
-/// The height at which blows are swung and missiles fly.
+/// The height at which blows are swung, and that at which missiles are drawn.
 const CHEST_METRES: f32 = 1.0;
+const MISSILE_METRES: f32 = 1.25;
 
 fn add_spark(scene: &mut Scene, centre: Vec3, half_size: f32, color: Color) {
     scene.particles.billboard(&scene.camera, centre, Vec2::splat(half_size), 0.0, tint(color, 1.0));
@@ -36,8 +37,11 @@ pub(super) fn add_character(scene: &mut Scene, context: &SceneContext, visible: 
     let entity = visible.entity;
     let layout = &context.avatar.layout;
     let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
+    let camera = scene.camera;
     let mut ring = |inner: f32, width: f32, color| {
-        scene.decals.ring(layout, visible.feet.xz(), [inner, inner + width], color)
+        if let Some(floor) = context.floor_under(visible.feet, &camera) {
+            scene.decals.ring(layout, floor, [inner, inner + width], color);
+        }
     };
     if Some(entity.id) == context.target {
         let color = if context.avatar.is_foe(entity) { DANGER } else { FRIEND };
@@ -96,11 +100,14 @@ fn add_slash(scene: &mut Scene, visible: &VisibleEntity, skill: &Skill, progress
 pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
     let EntityKind::Missile { skill } = visible.entity.appearance.kind else { return };
     let look = &context.pack().skills[skill].look;
-    let position = visible.feet + Vec3::Y * CHEST_METRES;
-    let direction = facing(visible.radians);
-    let turn = Quat::from_rotation_y(visible.radians);
+    let position = visible.feet + Vec3::Y * MISSILE_METRES;
+    let [(before, _), (after, _)] =
+        [-0.5, 0.5].map(|ticks| visible.entity.pose_at(context.time.plus(ticks)));
+    let climb = (after.y - before.y).atan2((after - before).xz().length());
+    let turn = Quat::from_rotation_y(visible.radians) * Quat::from_rotation_x(-climb);
+    let direction = turn * Vec3::Z;
     match &look.model {
-        Some(model) => scene.actors.push(context.actor(model, position, turn)),
+        Some(model) => scene.actors.push(super::actor(context.pack(), model, position, turn)),
         None => add_spark(scene, position, 0.25, look.color),
     }
     let length = (context.seconds_since(visible.entity.appeared) * 20.0).min(2.6);
@@ -115,7 +122,7 @@ pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &V
 pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
     let entity = visible.entity;
     let layout = &context.avatar.layout;
-    let centre = visible.feet.xz();
+    let centre = visible.feet;
     let EntityKind::Area { skill } = entity.appearance.kind else { return };
     let skill = &context.pack().skills[skill];
     let SkillShape::Circle { radius, delay, .. } = skill.shape else { return };
@@ -142,7 +149,7 @@ pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &Visi
         let roll =
             |purpose| scatter_hash(entity.id.slot() as u32 + purpose, particle, cycles as i32);
         let offset = Vec2::from_angle(roll(0) * TAU) * roll(1 << 20).sqrt() * radius * 0.92;
-        let foot = context.on_ground(centre + offset);
+        let foot = context.on_floor(centre.xz() + offset, centre);
         let swell = (life * (1.0 - life).powi(2) * 6.7).sqrt();
         let mut spark = |height: f32, half_size, waist, color| {
             let centre = foot + Vec3::Y * height;

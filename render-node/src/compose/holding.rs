@@ -2,7 +2,7 @@
 //!
 //! An encoder spends almost nothing on what has not changed. Interpolating would give that away.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use glam::Vec3;
 use protocol::{EntityId, TICK, frame::Conditions};
@@ -78,6 +78,8 @@ pub struct HoldState {
     visit: Option<ZoneVisit>,
     held: FxHashMap<EntityId, HeldEntity>,
     last_frame: Option<(TickTime, Camera)>,
+    /// The length to which a wall has shortened the camera's boom, and when.
+    pub(super) boom: Option<(f32, Instant)>,
 }
 
 impl HoldState {
@@ -92,7 +94,7 @@ impl HoldState {
     ) -> Vec<HoldError> {
         let visit = Some(context.avatar.zone_visit());
         if self.visit != visit {
-            *self = Self { visit, ..Self::default() };
+            *self = Self { visit, boom: self.boom, ..Self::default() };
         }
         let player = context.zone.get(context.avatar.attached.entity);
         let players_reach = |ready: fn(&Entity) -> u8| {
@@ -224,7 +226,7 @@ impl FrameDelta<'_> {
             true => self.camera.reproject(&self.last_camera, visible.feet),
             false => visible.feet,
         };
-        Vec3::new(step.x, 0.0, step.y) - (carried - visible.feet) / self.ticks
+        step - (carried - visible.feet) / self.ticks
     }
 
     fn gap_pixels(&self, one: Vec3, other: Vec3) -> f32 {

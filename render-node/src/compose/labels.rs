@@ -5,7 +5,9 @@ use glam::{Vec2, Vec3};
 use protocol::frame::{Conditions, EntityKind};
 use renderer::scene::{Label, Scene};
 
-use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
+use super::{
+    SceneContext, camera::is_hidden, characters::CharacterInfo, visibility::VisibleEntity,
+};
 
 /// More than these would hide the fight.
 const MOST_NAMES: usize = 12;
@@ -48,14 +50,19 @@ pub(super) fn add(
     let unit = ((camera.size.pixels() as f32).sqrt() / 480.0).powf(0.65);
     let text_pixels = (10.0 * unit).round();
     // Captions come first, so that a crowd around an NPC cannot push the name aside.
+    let is_shown = |caption: &Caption| {
+        !is_hidden(&context.avatar.layout, &camera, caption.top - Vec3::Y * 0.5)
+    };
     let add_caption = |caption| add_caption(scene, caption, text_pixels);
-    let mut names: Vec<_> = captions.into_iter().filter_map(add_caption).collect();
+    let mut names: Vec<_> = captions.into_iter().filter(is_shown).filter_map(add_caption).collect();
     let most_names = names.len() + MOST_NAMES;
     let mut bars = 0;
     let mut numbers = Vec::new();
     let party = context.avatar.hud().party;
     let distance = |visible: &VisibleEntity| visible.feet.distance(camera.subject);
-    for visible in characters.iter().filter(|visible| distance(visible) < LABEL_METRES) {
+    for visible in
+        characters.iter().filter(|visible| !visible.is_hidden && distance(visible) < LABEL_METRES)
+    {
         let entity = visible.entity;
         let Some(info) = CharacterInfo::of(entity, context.pack()) else { continue };
         let (head, depth) = camera.project(visible.feet + Vec3::Y * (info.height() + 0.25));

@@ -2,13 +2,14 @@
 
 use std::f32::consts::TAU;
 
-use content::{AnimationState, Color, NpcSpawn, Portal, QuestTask};
+use content::{AnimationState, Color, NpcSpawn, Pack, Portal, QuestTask, ZoneLayout};
 use glam::{Quat, Vec2, Vec3};
 use itertools::Itertools;
+use protocol::play::Sheet;
 use renderer::scene::{Actor, Camera, PointLight, Scene, TintedVertex, tint};
 
 use super::{
-    SceneContext, characters,
+    characters,
     labels::{Caption, QuestMark},
 };
 use crate::quests;
@@ -26,45 +27,58 @@ const PORTAL_RIM: Color = Color([222, 204, 255]);
 const RING_SIDES: u32 = 20;
 const MOTES: u8 = 8;
 
-/// Adds those that are in view, and returns what is to be written above them.
-pub(super) fn add(scene: &mut Scene, context: &SceneContext) -> Vec<Caption> {
-    let layout = &context.avatar.layout;
+/// Adds those that are in view, and returns what is to be written above them for the player with `sheet`.
+pub(super) fn add(scene: &mut Scene, layout: &ZoneLayout, sheet: Option<&Sheet>) -> Vec<Caption> {
     let camera = scene.camera;
     let mut captions = Vec::new();
     for spawn in in_view(&layout.npcs, |spawn| spawn.at, &camera).take(MOST_NPCS) {
-        captions.push(add_npc(scene, context, spawn));
+        captions.push(add_npc(scene, layout, sheet, spawn));
     }
     for portal in in_view(&layout.portals, |portal| portal.at, &camera).take(MOST_PORTALS) {
-        captions.push(add_portal(scene, context, portal));
+        captions.push(add_portal(scene, layout, sheet, portal));
     }
     captions
 }
 
 /// The nearest first.
-fn in_view<'a, T>(all: &'a [T], at: fn(&T) -> Vec2, camera: &Camera) -> std::vec::IntoIter<&'a T> {
-    // The ground's height is costly, so this looks at the player's and leaves room for hills.
-    let middle = |thing: &T| Vec3::new(at(thing).x, camera.subject.y + 1.0, at(thing).y);
+fn in_view<'a, T>(all: &'a [T], at: fn(&T) -> Vec3, camera: &Camera) -> std::vec::IntoIter<&'a T> {
+    let middle = |thing: &T| at(thing) + Vec3::Y;
     let visible = all.iter().filter(|thing| camera.visible_depth(middle(thing), 6.0).is_some());
     visible.sorted_by_key(|thing| middle(thing).distance_squared(camera.subject).to_bits())
 }
 
-fn add_npc(scene: &mut Scene, context: &SceneContext, spawn: &NpcSpawn) -> Caption {
-    let npc = &context.pack().npcs[spawn.npc];
-    let asset = &context.pack().models[&npc.model];
-    let feet = context.on_ground(spawn.at);
-    let actor = context.actor(&npc.model, feet, Quat::from_rotation_y(spawn.radians));
-    let pose =
-        characters::looped(asset, AnimationState::Idle, context.loop_seconds(spawn.npc.into()));
-    scene.actors.push(Actor { pose, ..actor });
-    characters::add_blob(scene, feet, content::Class::RADIUS);
+fn add_npc(
+    scene: &mut Scene,
+    layout: &ZoneLayout,
+    sheet: Option<&Sheet>,
+    spawn: &NpcSpawn,
+) -> Caption {
+    let npc = &layout.pack().npcs[spawn.npc];
+    let asset = &layout.pack().models[&npc.model];
+    let feet = spawn.at;
+    let pose = characters::looped(
+        asset,
+        AnimationState::Idle,
+        super::loop_seconds(scene.seconds, spawn.npc.into()),
+    );
+    scene.actors.push(Actor {
+        pose,
+        ..super::actor(layout.pack(), &npc.model, feet, Quat::from_rotation_y(spawn.radians))
+    });
+    if feet.y < scene.camera.eye.y {
+        characters::add_blob(scene, feet, content::Class::RADIUS);
+    }
     let top = feet + Vec3::Y * asset.model.height * asset.scale;
-    Caption { top, text: npc.name.clone(), color: NPC, mark: mark(context, spawn.npc) }
+    Caption {
+        top,
+        text: npc.name.clone(),
+        color: NPC,
+        mark: sheet.and_then(|sheet| mark(layout.pack(), sheet, spawn.npc)),
+    }
 }
 
 /// Gold for a reward or a new quest, and silver for someone whom a quest sends the player to.
-fn mark(context: &SceneContext, npc: u16) -> Option<QuestMark> {
-    let pack = context.pack();
-    let sheet = &**context.avatar.sheet();
+fn mark(pack: &Pack, sheet: &Sheet, npc: u16) -> Option<QuestMark> {
     let is_sought = |task: &QuestTask| matches!(task, QuestTask::Talk(whom) if whom.index() == usize::from(npc));
     if quests::turn_ins(pack, sheet, npc).any(|done| pack.quests[done.quest].is_complete(done)) {
         Some(QuestMark { letter: '?', color: GOLD })
@@ -77,12 +91,16 @@ fn mark(context: &SceneContext, npc: u16) -> Option<QuestMark> {
 }
 
 /// A portal is entered from any side, so its ring stands facing the camera.
-fn add_portal(scene: &mut Scene, context: &SceneContext, portal: &Portal) -> Caption {
-    let layout = &context.avatar.layout;
+fn add_portal(
+    scene: &mut Scene,
+    layout: &ZoneLayout,
+    sheet: Option<&Sheet>,
+    portal: &Portal,
+) -> Caption {
     let camera = scene.camera;
-    let seconds = super::clock_seconds(context.time);
+    let seconds = scene.seconds;
     let radius = portal.radius.clamp(1.2, 2.0);
-    let centre = context.on_ground(portal.at) + Vec3::Y * radius * 1.1;
+    let centre = portal.at + Vec3::Y * radius * 1.1;
     let on_ring = |angle: f32, share: f32| {
         centre + (camera.right * angle.cos() + Vec3::Y * angle.sin()) * radius * share
     };
@@ -111,8 +129,8 @@ fn add_portal(scene: &mut Scene, context: &SceneContext, portal: &Portal) -> Cap
     let color = PORTAL.to_vec3();
     scene.lights.push(PointLight { position: centre, radius: radius * 4.0, color });
 
-    let beyond = &context.pack().zones.items()[portal.to].name;
-    let text = match context.avatar.sheet().level < portal.level {
+    let beyond = &layout.pack().zones.items()[portal.to].name;
+    let text = match sheet.is_some_and(|sheet| sheet.level < portal.level) {
         true => format!("{beyond} (level {})", portal.level),
         false => beyond.clone(),
     };

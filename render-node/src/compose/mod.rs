@@ -7,6 +7,7 @@
 
 mod arcode;
 mod bodies;
+pub(crate) mod camera;
 mod characters;
 mod effects;
 mod holding;
@@ -22,7 +23,7 @@ use codec::RegionOfInterest;
 use content::{ModelAsset, Pack, Ref};
 use glam::{Quat, Vec2, Vec3};
 use protocol::{EntityId, Seat, Size, Tick};
-use renderer::scene::{Actor, Scene, on_ground};
+use renderer::scene::{Actor, Camera, Scene, on_floor};
 use replica::{Avatar, TickTime, ZoneReplica};
 
 pub(crate) use self::labels::LABEL_METRES;
@@ -30,7 +31,7 @@ pub use self::{
     arcode::{bitrate_deficit, standard_bitrate},
     characters::{add_blob, pose_at},
     holding::{ArcodeExtras, HoldPolicy, HoldState},
-    scene::compose,
+    scene::{compose, snapshot_scene},
 };
 
 /// How a player is looking at the world.
@@ -40,8 +41,9 @@ pub struct Viewpoint {
     pub size: Size,
     /// Radians to the left of north.
     pub yaw: f32,
-    /// From 0, near, to 1, far.
+    /// As in [`protocol::channel::Controls`].
     pub zoom: f32,
+    pub pitch: f32,
     pub target: Option<EntityId>,
 }
 
@@ -115,7 +117,7 @@ struct SceneContext<'a> {
     avatar: &'a Avatar,
     zone: &'a ZoneReplica,
     time: TickTime,
-    own_position: Vec2,
+    own_position: Vec3,
     target: Option<EntityId>,
     /// Ticks between two moves of a damage number or a spark. `None` moves them in every frame.
     effect_step_ticks: Option<u32>,
@@ -143,18 +145,32 @@ impl SceneContext<'_> {
         Tick(now.0 - now.0 % step).since(tick).max(0) as f32 * protocol::TICK_SECONDS
     }
 
-    /// How far a looping animation is. Each `number` has its own phase, or a crowd would march in step.
-    fn loop_seconds(&self, number: usize) -> f32 {
-        clock_seconds(self.time) + number as f32 * 0.37
+    /// A point of the map, on the storey of `near`.
+    fn on_floor(&self, point: Vec2, near: Vec3) -> Vec3 {
+        on_floor(&self.avatar.layout, point, near)
     }
 
-    fn on_ground(&self, point: Vec2) -> Vec3 {
-        on_ground(&self.avatar.layout, point)
+    /// The floor under someone who may be in the air, unless the camera is below that.
+    fn floor_under(&self, feet: Vec3, camera: &Camera) -> Option<Vec3> {
+        const HIGHEST_METRES: f32 = 6.0;
+        let floor = self.avatar.layout.space.floor_below(feet + Vec3::Y * 0.5, HIGHEST_METRES);
+        Some(floor.map_or(feet, |floor| floor.point)).filter(|floor| floor.y < camera.eye.y)
     }
+}
 
-    /// An unposed model at its own scale.
-    fn actor(&self, model: &Ref<ModelAsset>, position: Vec3, rotation: Quat) -> Actor {
-        let scale = self.pack().models[model].scale;
-        Actor { model: model.index(), pose: None, position, rotation, scale, flash: 0.0 }
+/// How far a looping animation is. Each `number` has its own phase, or a crowd would march in step.
+fn loop_seconds(clock: f32, number: usize) -> f32 {
+    clock + number as f32 * 0.37
+}
+
+/// An unposed model at its own scale.
+fn actor(pack: &Pack, model: &Ref<ModelAsset>, position: Vec3, rotation: Quat) -> Actor {
+    Actor {
+        model: model.index(),
+        pose: None,
+        position,
+        rotation,
+        scale: pack.models[model].scale,
+        flash: 0.0,
     }
 }

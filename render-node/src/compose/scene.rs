@@ -1,12 +1,16 @@
 //! The steps of composing a scene, in order.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
-use renderer::scene::{Camera, Scene};
+use content::ZoneLayout;
+use glam::Vec3;
+use protocol::Size;
+
+use renderer::scene::Scene;
 use replica::Snapshot;
 
 use super::{
-    CharacterCounts, ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, bodies,
+    CharacterCounts, ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, bodies, camera,
     characters, effects, labels, landmarks, visibility,
 };
 
@@ -30,8 +34,12 @@ pub fn compose(
         effect_step_ticks: policy.effect_step_ticks(),
     };
 
-    let feet = context.on_ground(context.own_position);
-    let camera = Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size);
+    let feet = context.own_position;
+    let last_boom = holds
+        .boom
+        .map(|(length, then)| (length, now.saturating_duration_since(then).as_secs_f32()));
+    let (camera, length) = camera::follow(&avatar.layout, feet, viewpoint, last_boom);
+    holds.boom = length.map(|length| (length, now));
     let mut visible = visibility::select(&context, &camera);
     let errors = holds.apply(policy, &mut visible, &context, &camera);
     let scene = Scene {
@@ -57,9 +65,17 @@ pub fn compose(
         effects::add_area(scene, &context.at(area.time), area);
     }
     bodies::add(scene, &context);
-    let captions = landmarks::add(scene, &context);
+    let captions = landmarks::add(scene, &avatar.layout, Some(avatar.sheet()));
     labels::add(scene, &context, &visible.characters, captions);
     scene.lights.sort_by_key(|light| light.position.distance_squared(feet).to_bits());
     composed.regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
     Some(composed)
+}
+
+/// A zone with nobody in it, as it looks from `eye`.
+pub fn snapshot_scene(layout: &Arc<ZoneLayout>, eye: Vec3, target: Vec3, size: Size) -> Scene {
+    let camera = camera::stand(layout, eye, target, size);
+    let mut scene = Scene { layout: Some(layout.clone()), ..Scene::empty(camera) };
+    landmarks::add(&mut scene, layout, None);
+    scene
 }

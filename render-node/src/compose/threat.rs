@@ -43,8 +43,8 @@ impl Threat {
     /// `players_range` is how far the player reaches when nothing is on cooldown.
     pub(super) fn of(visible: &VisibleEntity, context: &SceneContext, players_range: f32) -> Self {
         let entity = visible.entity;
-        let towards_player = context.own_position - visible.feet.xz();
-        let distance = towards_player.length();
+        let towards_player = (context.own_position - visible.feet).xz();
+        let distance = context.own_position.distance(visible.feet);
         let is_foe = context.avatar.is_foe(entity);
         let skill_entity = |radius, is_about_to_hit, is_in_fight| Self {
             subject: ArcodeSubject { is_character: false, distance, radius, width: radius * 2.0 },

@@ -2,7 +2,8 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3};
+use navigation::EYE_METRES;
 use protocol::{
     cost::CROWD_METRES,
     frame::{Conditions, EntityKind},
@@ -11,7 +12,7 @@ use protocol::{
 use renderer::scene::Camera;
 use replica::{Entity, TickTime};
 
-use super::SceneContext;
+use super::{SceneContext, camera::is_hidden};
 
 /// What one view draws at most, so that a frame's cost is bounded in any crowd.
 const MOST_CHARACTERS: usize = 64;
@@ -29,6 +30,8 @@ pub(super) struct VisibleEntity<'a> {
     pub(super) feet: Vec3,
     pub(super) radians: f32,
     pub(super) is_own: bool,
+    /// Behind a wall or a floor, where it has no label and cannot be clicked.
+    pub(super) is_hidden: bool,
     /// The time that it is shown at, which is earlier than the scene's while it is held.
     pub(super) time: TickTime,
     /// From 0 to 1: how much it deserves the encoder's care.
@@ -69,13 +72,11 @@ pub(super) fn select<'a>(context: &SceneContext<'a>, camera: &Camera) -> Visible
         if is_absent || entity.gone.is_some_and(|gone| context.seconds_since(gone) >= 0.0) {
             continue;
         }
-        let (position, radians) =
+        let (feet, radians) =
             if is_own { own_pose(entity, context) } else { entity.pose_at(context.time) };
-        let distance_squared = position.distance_squared(context.own_position);
+        let distance_squared = feet.distance_squared(context.own_position);
         let is_near = kind.is_character() && distance_squared <= CROWD_METRES.powi(2);
         set.crowd = set.crowd.saturating_add(is_near.into());
-        // The ground's height is costly, so this looks at the player's and leaves room for hills.
-        let feet = Vec3::new(position.x, camera.subject.y, position.y);
         let margin = if matches!(kind, EntityKind::Area { .. }) { 9.0 } else { 4.5 };
         if camera.visible_depth(feet + Vec3::Y, margin).is_none() {
             continue;
@@ -98,7 +99,16 @@ pub(super) fn select<'a>(context: &SceneContext<'a>, camera: &Camera) -> Visible
         };
         let importance = f32::from(is_own);
         let time = context.time;
-        list.push(VisibleEntity { entity, feet, radians, is_own, time, importance, rank });
+        list.push(VisibleEntity {
+            entity,
+            feet,
+            radians,
+            is_own,
+            is_hidden: false,
+            time,
+            importance,
+            rank,
+        });
     }
     set.in_view = set.characters.len();
     for (list, most) in [
@@ -108,13 +118,16 @@ pub(super) fn select<'a>(context: &SceneContext<'a>, camera: &Camera) -> Visible
     ] {
         list.sort_unstable_by_key(|visible| (visible.rank, visible.entity.id));
         list.truncate(most);
-        list.iter_mut().for_each(|visible| visible.feet = context.on_ground(visible.feet.xz()));
+    }
+    for character in set.characters.iter_mut().filter(|character| !character.is_own) {
+        character.is_hidden =
+            is_hidden(&context.avatar.layout, camera, character.feet + Vec3::Y * EYE_METRES);
     }
     set
 }
 
 /// The player's own character is where it is predicted to be, and faces where it is steered.
-fn own_pose(entity: &Entity, context: &SceneContext) -> (Vec2, f32) {
+fn own_pose(entity: &Entity, context: &SceneContext) -> (Vec3, f32) {
     let heading = context.avatar.heading.direction();
     let (_, known) = entity.pose_at(context.time);
     if heading == Vec2::ZERO || !entity.is_alive() || context.avatar.hud().stunned {

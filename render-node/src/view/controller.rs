@@ -5,7 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use glam::Vec2;
+use content::ZoneLayout;
+use glam::{Vec2, Vec3};
 use itertools::Itertools;
 use protocol::{
     EntityId, Seat, Tick,
@@ -17,7 +18,10 @@ use protocol::{
 use renderer::scene::Camera;
 use replica::{Avatar, AvatarInput, Entity, Snapshot, ZoneReplica};
 
-use crate::compose::{ComposedScene, Pickable};
+use crate::compose::{
+    ComposedScene, Pickable,
+    camera::{TILTS, ZOOMS, obstacle},
+};
 
 /// Frames that a click can still name: two seconds at the fastest rate.
 const REMEMBERED_FRAMES: usize = 2 * *FRAME_RATES.end() as usize;
@@ -50,6 +54,13 @@ impl SentFrame {
         let miss = |pickable: &Pickable| pickable.centre.distance(pixel) / pickable.radius;
         let hit = self.pickables.iter().filter(|pickable| miss(pickable) <= 1.0);
         Some(hit.min_by(|a, b| miss(a).total_cmp(&miss(b)))?.id)
+    }
+
+    /// What is shown at a point of the picture. For the sky, somewhere far off at the player's height.
+    fn floor_at(&self, point: Vec2, layout: &ZoneLayout) -> Vec3 {
+        let Camera { eye, subject, fog: [_, far], .. } = self.camera;
+        let end = eye + self.camera.ray(point) * far;
+        obstacle(layout, eye, end).unwrap_or(end.with_y(subject.y))
     }
 }
 
@@ -93,9 +104,14 @@ impl PlayerController {
         controls.yaw = bounded(controls.yaw, 1e4);
         controls.turn = bounded(controls.turn, FASTEST_TURN);
         controls.aim = controls.aim.map(|point| point.map(|along| bounded(along, 1.0)));
-        controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
+        controls.zoom = bounded(controls.zoom, 1.0).max(*ZOOMS.start());
+        controls.pitch = bounded(controls.pitch, *TILTS.end()).max(*TILTS.start());
         self.controls = controls;
         self.received = Some(now);
+    }
+
+    pub(super) fn jump(&mut self) {
+        self.input.jump_number = self.input.jump_number.wrapping_add(1);
     }
 
     pub(super) fn press(&mut self, slot: u8, now: Instant) {
@@ -133,10 +149,11 @@ impl PlayerController {
         self.target = picked;
     }
 
-    /// Targets the next foe outwards, and after the furthest, the nearest.
+    /// Targets the next foe in sight outwards, and after the furthest, the nearest.
     pub(super) fn next_target(&mut self, avatar: &Avatar, zone: &ZoneReplica) {
         let near = zone.near(avatar.position(), RANGE_METRES);
-        let foes = near.filter(|entity| entity.is_alive() && avatar.is_foe(entity));
+        let foes =
+            near.filter(|entity| entity.is_alive() && avatar.is_foe(entity) && avatar.sees(entity));
         let distance = |foe: &&Entity| foe.position().distance(avatar.position()).to_bits();
         let foes = foes.sorted_by_key(distance).collect_vec();
         let current = foes.iter().position(|foe| Some(foe.id) == self.target);
@@ -181,12 +198,12 @@ impl PlayerController {
             return Action { slot, target, seen, aim: None };
         };
         let is_foe = |id: &EntityId| zone.get(*id).is_some_and(|entity| avatar.is_foe(entity));
-        let aim = Aim::new(frame.camera.ground_at(point) - avatar.position());
+        let aim = Aim::new(frame.floor_at(point, &avatar.layout) - avatar.position());
         Action { slot, target: frame.pick(point).filter(is_foe), seen, aim: Some(aim) }
     }
 
     /// A harmful skill goes to the target if that is in reach, and else makes a target of the
-    /// nearest foe that is.
+    /// nearest foe that is, and is in sight.
     fn choose_target(&mut self, slot: u8, avatar: &Avatar, zone: &ZoneReplica) -> Option<EntityId> {
         const BODY_METRES: f32 = 1.0;
         let skill = avatar.skill(slot)?;
@@ -197,7 +214,7 @@ impl PlayerController {
         }
         let reach = skill.reach() + BODY_METRES;
         let in_reach = chosen.filter(|foe| foe.position().distance(avatar.position()) <= reach);
-        let foe = in_reach.or_else(|| avatar.nearest_foe(zone, reach)).or(chosen)?;
+        let foe = in_reach.or_else(|| avatar.nearest_foe_in_sight(zone, reach)).or(chosen)?;
         self.target = Some(foe.id);
         self.target
     }
@@ -218,19 +235,22 @@ mod tests {
 
         player.set_controls(serde_json::from_str(json).unwrap(), now);
 
-        assert_eq!((player.yaw(now), player.controls.zoom), (0.0, 0.0));
+        assert_eq!((player.yaw(now), player.controls.zoom), (0.0, -0.4));
         assert_eq!(player.controls.walk, [0.0, -1.0]);
     }
 
     #[test]
     fn a_point_of_the_picture_is_traced_back_to_the_ground_in_any_shape_of_window() {
         for size in [Size::new(1280, 720), Size::new(390, 844)] {
-            let camera = Camera::following(glam::Vec3::new(50.0, 2.0, 50.0), 0.7, 0.45, size);
-            let (pixel, _) = camera.project(glam::Vec3::new(48.0, 2.0, 45.0));
+            let (_, layout) = crate::offline::attach(&content::Pack::bundled().into(), "arena");
+            let camera =
+                Camera::looking(Vec3::new(22.0, 8.0, 26.0), Vec3::new(16.0, 2.0, 16.0), 50.0, size);
+            let (pixel, _) = camera.project(Vec3::new(14.0, 0.0, 11.0));
+            let frame = SentFrame { timestamp: 0, tick: Tick(0), camera, pickables: Vec::new() };
 
-            let ground = camera.ground_at(pixel / size.to_vec2());
+            let ground = frame.floor_at(pixel / size.to_vec2(), &layout);
 
-            assert!(ground.abs_diff_eq(Vec2::new(48.0, 45.0), 0.01), "{ground}");
+            assert!(ground.abs_diff_eq(Vec3::new(14.0, 0.0, 11.0), 0.01), "{ground}");
         }
     }
 

@@ -199,6 +199,7 @@ impl View {
             FromPage::Present => {}
             FromPage::Controls(controls) => self.controller.set_controls(controls, now),
             FromPage::Skill { slot } => self.controller.press(slot, now),
+            FromPage::Jump => self.controller.jump(),
             FromPage::NextTarget => {
                 if let Some((avatar, zone)) = self.snapshot.at_seat(self.config.seat) {
                     self.controller.next_target(avatar, zone);

@@ -59,6 +59,7 @@ impl View {
             size: format.size,
             yaw: self.controller.yaw(now),
             zoom: self.controller.controls.zoom,
+            pitch: self.controller.controls.pitch,
             target: self.controller.target,
         };
         let deficit = bitrate_deficit(format.bits_per_second, format.size, format.fps);

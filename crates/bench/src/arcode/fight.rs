@@ -7,7 +7,7 @@ use std::{
 };
 
 use content::{Pack, PackFiles};
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{Seat, Size, Tick, calls::world::ZoneSpec, channel::Controls, input::Heading};
 use render_node::{ComposedScene, HoldPolicy, HoldState, Viewpoint, compose};
 use simulation::Simulation;
@@ -135,6 +135,7 @@ impl Fight {
         }
         let is_rotating = self.scenario == ArcodeScenario::Rotating;
         let viewpoint = Viewpoint {
+            pitch: 0.0,
             seat: self.hero,
             size,
             yaw: if is_rotating { elapsed.as_secs_f32() * TURN } else { 0.0 },
@@ -150,10 +151,10 @@ impl Fight {
         for (seat, goal) in &mut self.walkers {
             let replica = &mut self.simulation.replicas[BOT_LINK];
             let Some((avatar, _)) = replica.at_seat_mut(*seat) else { continue };
-            if avatar.position().distance(*goal) < ARRIVED_METRES {
+            if avatar.position().xz().distance(*goal) < ARRIVED_METRES {
                 *goal = somewhere(&mut self.random);
             }
-            avatar.heading = Heading::new((*goal - avatar.position()).normalize_or_zero());
+            avatar.heading = Heading::new((*goal - avatar.position().xz()).normalize_or_zero());
         }
         self.simulation.step();
     }
@@ -163,7 +164,7 @@ impl Fight {
         let replica = &mut self.simulation.replicas[HERO_LINK];
         let time = replica.tick_time(now);
         let Some((avatar, zone)) = replica.at_seat_mut(self.hero) else { return };
-        let here = avatar.position();
+        let here = avatar.position().xz();
         if self.goal.is_some_and(|goal| goal.distance(here) < ARRIVED_METRES) {
             self.goal = self.other_end.and(self.goal);
             std::mem::swap(&mut self.goal, &mut self.other_end);
@@ -191,7 +192,7 @@ mod tests {
         let seconds = (0..10).map(|second| {
             let scene = fight.scene(second * FPS, Size::new(1280, 720), holding, &mut holds);
             let (avatar, _) = fight.simulation.replicas[HERO_LINK].at_seat(fight.hero).unwrap();
-            (scene.scene.actors.len(), avatar.position())
+            (scene.scene.actors.len(), avatar.position().xz())
         });
         seconds.collect()
     }

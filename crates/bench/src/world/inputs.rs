@@ -3,7 +3,7 @@
 use bot_ai::engage;
 use content::SkillShape;
 use game_server::{EntityState, PlayerInput};
-use glam::Vec2;
+use glam::{Vec3, Vec3Swizzles};
 use protocol::{
     frame::EntityKind,
     input::{Action, Heading, Intent},
@@ -22,7 +22,8 @@ impl WorldBench {
         let census = self.realm.entities(ZONE);
         let pack = self.layout.pack();
         let is_crowd = self.spacing == Spacing::Crowd;
-        let square = |position: Vec2| (position / if is_crowd { 2.0 } else { 16.0 }).as_ivec2();
+        let square =
+            |position: Vec3| (position.xz() / if is_crowd { 2.0 } else { 16.0 }).as_ivec2();
         let mut foes: FxHashMap<_, Vec<&EntityState>> = FxHashMap::default();
         for foe in census.iter().filter(|one| {
             one.health > 0
@@ -62,16 +63,16 @@ impl WorldBench {
             });
             let spin = if player.seat.1.0 % 2 == 0 { 1.0 } else { -1.0 };
             let heading = Heading::new(engage(
-                offset,
+                offset.xz(),
                 pack.skills[&pack.classes[class].skills[0]].reach(),
                 spin,
             ));
-            player.position = own.position;
+            player.position = own.position.xz();
             player.inputs = player.inputs.wrapping_add(1);
             Some(PlayerInput {
                 seat: player.seat,
                 number: player.inputs,
-                intent: Intent { heading, action },
+                intent: Intent { heading, action, jumps: false },
             })
         });
         inputs.collect()

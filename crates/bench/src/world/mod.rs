@@ -13,7 +13,7 @@ use std::{
 use content::{Pack, ZoneLayout};
 use frametime::Statistics;
 use game_server::{Event, Fanout, Publication, Realm, SeatKey, TickInput};
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{
     CellRect, EntityId, LinkId, RegionId, Seat, SessionId, TICK, Tick, calls::world::ZoneSpec,
     limits::ZONE_METRES,
@@ -215,7 +215,7 @@ impl WorldBench {
         };
         let layout = Arc::new(ZoneLayout::new(&pack, &spec).ok_or_else(too_many)?);
         let services = Services::start(&pack)?;
-        let link = |_| (services.open_link(), Interest::new(layout.terrain.metres()));
+        let link = |_| (services.open_link(), Interest::new(layout.space.metres()));
         let links: Vec<_> = (0..case.players.div_ceil(PLAYERS_PER_LINK)).map(link).collect();
         let characters = services.create_characters(&pack, case.players)?;
         let joins = characters.into_iter().enumerate().map(|(number, character)| Event::Attach {
@@ -239,7 +239,7 @@ impl WorldBench {
                 .map(|attached| Player {
                     seat,
                     entity: attached.entity,
-                    position: attached.position,
+                    position: attached.walker.position.xz(),
                     area: None,
                     inputs: 0,
                 })

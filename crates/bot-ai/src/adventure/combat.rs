@@ -58,7 +58,7 @@ impl Combat {
             (is_engaged && entity.status.conditions.has(Conditions::IN_COMBAT))
                 || (is_exposed
                     && here.distance(entity.position()) <= monster.notices
-                    && avatar.layout.terrain.is_line_free(here, entity.position()))
+                    && avatar.sees(entity))
         });
         best_target(threats, senses)
     }
@@ -72,7 +72,7 @@ impl Combat {
     ) -> Option<&'a Entity> {
         let prey = self.monsters(senses, HUNT_METRES).filter(|(entity, _)| {
             matches!(entity.appearance.kind, EntityKind::Monster { monster } if kinds.contains(&monster))
-                && entity.position().distance(site.at) <= site.radius + CAMP_MARGIN_METRES
+                && site.at.distance(entity.position()) <= site.radius + CAMP_MARGIN_METRES
         });
         best_target(prey, senses)
     }

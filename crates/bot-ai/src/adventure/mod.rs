@@ -7,7 +7,7 @@ mod quests;
 use std::sync::Arc;
 
 use content::{QuestTask, Skill, ZoneLocation};
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
     EntityId, ZoneId,
     limits::{QUEST_LOG, TALK_METRES},
@@ -24,6 +24,7 @@ use crate::{
     inventory::Inventory,
     navigator::{NPC_STOP_METRES, Navigator},
     senses::Senses,
+    tactics::weapon_reach,
 };
 
 /// The share of its health below which a bot drinks in a fight.
@@ -56,7 +57,6 @@ pub(crate) struct Decision {
 }
 
 pub(crate) struct Adventure {
-    random: fastrand::Rng,
     navigator: Navigator,
     party: Party,
     combat: Combat,
@@ -72,17 +72,16 @@ pub(crate) struct Adventure {
     deaths: u8,
     is_dead: bool,
     /// The vendor that the bot is on its way to, and the age at which it last set out for one.
-    vendor: Option<(u16, Vec2)>,
+    vendor: Option<(u16, Vec3)>,
     shopped_at: Option<u32>,
     /// Ticks spent waiting for companions before a boss.
     gathering: u32,
 }
 
 impl Adventure {
-    pub(crate) fn new(mut random: fastrand::Rng, number: u64) -> Self {
+    pub(crate) fn new(random: fastrand::Rng, number: u64) -> Self {
         Self {
-            navigator: Navigator::new(random.fork()),
-            random,
+            navigator: Navigator::new(random),
             party: Party::new(number),
             combat: Combat::default(),
             own_step: QuestStep::Done,
@@ -109,7 +108,7 @@ impl Adventure {
         } else if self.combat.rests(senses) {
             (None, Vec2::ZERO)
         } else if let Some(vendor) = self.vendor_to_visit(senses) {
-            (None, self.navigator.towards(senses, vendor, NPC_STOP_METRES))
+            (None, self.navigator.towards(senses.avatar, vendor, NPC_STOP_METRES))
         } else {
             self.pursue(senses)
         };
@@ -127,7 +126,12 @@ impl Adventure {
         let spawns = senses.avatar.layout.npcs.iter();
         let mut in_reach =
             spawns.filter(|spawn| hud.health > 0 && senses.metres_to(spawn.at) <= TALK_METRES);
+        let layout = &senses.avatar.layout;
+        let is_trapped = hud.health > 0
+            && !hud.in_combat
+            && !layout.space.is_connected(senses.avatar.walker(), layout.start_footing());
         (needs_potion.then(|| inventory.drink()).flatten())
+            .or(is_trapped.then_some(Command::Recall))
             .or_else(|| self.party.command(self.own_step, senses))
             .or_else(|| inventory.equip())
             .or_else(|| inventory.make_room())
@@ -175,7 +179,7 @@ impl Adventure {
     }
 
     /// Where a vendor stands who is worth a short detour.
-    fn vendor_to_visit(&mut self, senses: Senses) -> Option<Vec2> {
+    fn vendor_to_visit(&mut self, senses: Senses) -> Option<Vec3> {
         let inventory = Inventory::of(senses.avatar);
         if self.shopped_at.is_none_or(|set_out| senses.age - set_out > SHOPPING_TICKS) {
             let vendor = senses.avatar.layout.npcs.iter().find(|spawn| {
@@ -196,15 +200,15 @@ impl Adventure {
         let site = *site;
         let (spot, metres) = match kind {
             _ if site.zone != layout.zone_index() => return (None, self.travel(site.zone, senses)),
-            GoalKind::Visit => (site.at, NPC_STOP_METRES),
-            GoalKind::Reach => (site.at, (site.radius - 1.0).max(ARRIVED_METRES)),
+            GoalKind::Visit => (layout.resolve(site.at), NPC_STOP_METRES),
+            GoalKind::Reach => (layout.resolve(site.at), (site.radius - 1.0).max(ARRIVED_METRES)),
             GoalKind::Hunt(kinds) => match self.combat.prey(kinds, site, senses) {
                 Some(prey) if self.waits_before(prey, senses) => return (None, Vec2::ZERO),
                 Some(prey) => return (Some(prey), self.close_with(prey, senses)),
-                None => (layout.free_point(patrol_point(site, senses), 0.0, &mut self.random), 2.0),
+                None => (patrol_point(site, senses), 2.0),
             },
         };
-        (None, self.navigator.towards(senses, spot, metres))
+        (None, self.navigator.towards(senses.avatar, spot, metres))
     }
 
     fn travel(&mut self, zone: usize, senses: Senses) -> Vec2 {
@@ -214,7 +218,7 @@ impl Adventure {
             return Vec2::ZERO;
         };
         self.train_to(portal.level, senses);
-        self.navigator.towards(senses, portal.at, portal.radius / 2.0)
+        self.navigator.towards(senses.avatar, portal.at, portal.radius / 2.0)
     }
 
     /// Whether `prey` is a boss that had better not be woken before all are there.
@@ -231,8 +235,11 @@ impl Adventure {
     }
 
     fn close_with(&mut self, foe: &Entity, senses: Senses) -> Vec2 {
-        let weapon = senses.avatar.skill(0).map_or(1.0, Skill::reach);
-        self.navigator.towards(senses, foe.position(), weapon * CLOSE_IN)
+        self.navigator.close_in(
+            senses.avatar,
+            foe.position(),
+            weapon_reach(senses.avatar) * CLOSE_IN,
+        )
     }
 }
 
@@ -263,8 +270,14 @@ fn npc_command(npc: u16, inventory: Inventory) -> Option<Command> {
 }
 
 /// A spot in a camp at which to look for prey. It goes by the world's clock, so a party agrees.
-fn patrol_point(site: ZoneLocation, senses: Senses) -> Vec2 {
+fn patrol_point(site: ZoneLocation, senses: Senses) -> Vec3 {
     let turn = senses.time.tick.0 / PATROL_TICKS % 16;
     // A sunflower's spiral covers the camp evenly.
-    site.at + Vec2::from_angle(turn as f32 * 2.4) * site.radius * (turn as f32 / 16.0).sqrt()
+    let offset = Vec2::from_angle(turn as f32 * 2.4) * site.radius * (turn as f32 / 16.0).sqrt();
+    let layout = &senses.avatar.layout;
+    let centre = layout.resolve(site.at);
+    let middle = layout.space.nearest(centre, f32::INFINITY, Some(layout.start_footing()));
+    middle.map_or(centre, |middle| {
+        layout.space.walk_straight(&middle, centre.xz() + offset).position()
+    })
 }

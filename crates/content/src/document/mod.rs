@@ -2,7 +2,7 @@
 
 mod recovery;
 
-use std::{fmt, ops::Range};
+use std::{cell::RefCell, fmt, ops::Range};
 
 use itertools::Itertools;
 use serde::{Serialize, de::DeserializeOwned};
@@ -56,13 +56,28 @@ pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a s
 pub struct TomlDocument {
     file: String,
     text: String,
+    pub(crate) origins: RefCell<Vec<ItemOrigin>>,
+}
+
+/// Where something comes from that is checked as if it were in the file.
+#[derive(Debug)]
+pub(crate) struct ItemOrigin {
+    /// The path that it would have.
+    pub(crate) item: Vec<String>,
+    /// The key that brings it in.
+    pub(crate) key: &'static str,
+    pub(crate) source: String,
 }
 
 impl TomlDocument {
     pub fn new(file: impl fmt::Display, bytes: &[u8]) -> Result<Self, Problem> {
         let text = protocol::decode_text(bytes).map_err(|error| Problem::in_file(&file, error))?;
         // Text that was pasted from a web page has no-break spaces where it shows spaces.
-        Ok(Self { file: file.to_string(), text: text.replace('\u{a0}', " ") })
+        Ok(Self {
+            file: file.to_string(),
+            text: text.replace('\u{a0}', " "),
+            origins: RefCell::default(),
+        })
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
@@ -73,7 +88,18 @@ impl TomlDocument {
     ///
     /// A step of the path is a key, or a position in an array.
     pub fn problem_at(&self, path: &[impl AsRef<str>], message: impl fmt::Display) -> Problem {
-        let span = DeTable::parse(&self.text).ok().and_then(|table| {
+        let is_within = |origin: &&ItemOrigin| {
+            origin.item.len() <= path.len()
+                && origin.item.iter().zip(path).all(|(own, step)| own == step.as_ref())
+        };
+        if let Some(ItemOrigin { key, source, .. }) = self.origins.borrow().iter().find(is_within) {
+            return self.problem(self.span_of(&[key]), format!("{message} (see {source})"));
+        }
+        self.problem(self.span_of(path), message.to_string())
+    }
+
+    fn span_of(&self, path: &[impl AsRef<str>]) -> Option<Range<usize>> {
+        DeTable::parse(&self.text).ok().and_then(|table| {
             let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
             let steps = path.iter().map(AsRef::as_ref).scan(&root, |value, step| {
                 let by_position = || value.get_ref().get(step.parse::<usize>().ok()?);
@@ -81,8 +107,7 @@ impl TomlDocument {
                 Some(value.span())
             });
             steps.last()
-        });
-        self.problem(span, message.to_string())
+        })
     }
 
     /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.

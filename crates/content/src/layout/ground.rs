@@ -2,9 +2,10 @@
 
 use glam::Vec2;
 use itertools::Itertools;
-use navigation::{distance_to_segment, noise};
+use navigation::{distance_to_segment, noise, square_surface};
 
-use crate::zone::{Clearing, Pond, TerracedHeightmap, Zone};
+use super::terraces::TerracedHeightmap;
+use crate::zone::{Clearing, Pond, Zone};
 
 /// Distances are not told apart beyond this, which keeps them finite where there is no path or pond.
 const FAR_METRES: f32 = 50.0;
@@ -15,8 +16,15 @@ const BANK_METRES: f32 = 0.45;
 /// How far from the water's edge the banks reach their full height.
 const SHORE_METRES: f32 = 4.0;
 
+/// A heightmap with pixels closer than this is sampled every metre, and any other ground every two.
+const FINE_PIXEL_METRES: f32 = 1.5;
+
 #[derive(Debug)]
 pub struct Ground {
+    spacing: f32,
+    /// The steepest that can be walked on, in degrees.
+    pub slope: f32,
+    water_level: Option<f32>,
     seed: u32,
     hills: f32,
     paths: Vec<PathSegment>,
@@ -34,9 +42,9 @@ struct PathSegment {
 
 impl Ground {
     /// `stretch` scales every position, for a zone that is opened at another size.
-    pub(crate) fn new(zone: &Zone, seed: u32, stretch: f32) -> Self {
+    pub(crate) fn new(zone: &Zone, seed: u32, stretch: f32, slope: f32) -> Self {
         let paths = zone.paths.iter().flat_map(|path| {
-            let points = path.points.iter().map(move |point| *point * stretch);
+            let points = path.points.iter().map(move |point| point.xz * stretch);
             let width = path.width;
             points.tuple_windows().map(move |(from, to)| PathSegment { from, to, width })
         });
@@ -48,7 +56,25 @@ impl Ground {
         let shores = ponds.iter().map(|pond| (pond.at, pond.radius + SHORE_METRES));
         let level: Vec<_> = clearings.iter().map(|it| (it.at, it.radius)).chain(shores).collect();
         let heightmap = zone.heights.clone().map(|it| TerracedHeightmap::new(it, stretch, &level));
-        Self { seed, hills: zone.hills, paths: paths.collect(), clearings, ponds, heightmap }
+        let is_fine = zone.heights.as_ref().is_some_and(|heights| {
+            heights.max_slope.is_none()
+                && heights.pixels_per_metre.max_element() * FINE_PIXEL_METRES > stretch
+        });
+        let spacing = if is_fine { 1.0 } else { 2.0 };
+        let water_level = zone
+            .water
+            .map(|water| water.level * if heightmap.is_some() { stretch.min(1.0) } else { 1.0 });
+        Self {
+            spacing,
+            slope,
+            water_level,
+            seed,
+            hills: zone.hills,
+            paths: paths.collect(),
+            clearings,
+            ponds,
+            heightmap,
+        }
     }
 
     /// Each segment of path: its two ends, and its width.
@@ -61,7 +87,33 @@ impl Ground {
         self.ponds.iter().map(|pond| (pond.at, pond.radius))
     }
 
+    /// The height of the water that fills all below it.
+    pub fn water_level(&self) -> Option<f32> {
+        self.water_level
+    }
+
+    /// Metres between the corners of the terrain's triangles.
+    pub fn spacing(&self) -> f32 {
+        self.spacing
+    }
+
+    /// The height of the terrain's triangles, which is what characters walk on.
     pub fn height(&self, point: Vec2) -> f32 {
+        let (height, _) = self.surface(point);
+        height
+    }
+
+    /// The same, and the rise in a metre along each axis. It works outside the zone too.
+    pub fn surface(&self, point: Vec2) -> (f32, Vec2) {
+        let square = (point / self.spacing).floor();
+        let corner =
+            |x: u8, z: u8| self.sample((square + Vec2::new(x.into(), z.into())) * self.spacing);
+        let (height, rise) = square_surface(point / self.spacing - square, corner);
+        (height, rise / self.spacing)
+    }
+
+    /// The height that a corner of the terrain's triangles would have at `point`.
+    pub fn sample(&self, point: Vec2) -> f32 {
         let ease = |share: f32| share.clamp(0.0, 1.0).powi(2) * (3.0 - 2.0 * share.clamp(0.0, 1.0));
         let water = self.distance_to_water(point);
         let wild = ease(self.distance_to_clearing(point) / 14.0) * ease((water - 2.0) / 14.0);

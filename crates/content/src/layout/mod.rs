@@ -1,28 +1,36 @@
 //! A zone instance laid out: the same on every machine that has the pack and the spec.
 
 mod bodies;
+mod cache;
+mod floors;
 mod ground;
+mod obstruction;
 mod props;
+mod site;
+mod terraces;
 
 use std::sync::Arc;
 
-use glam::Vec2;
-use navigation::Terrain;
-use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use navigation::{EYE_METRES, Space, Walker, at_height};
+use protocol::{Point, calls::world::ZoneSpec, limits::ZONE_METRES};
 
-pub(crate) use self::props::PropPlacer;
+use self::props::PropPlacer;
 pub use self::{
     bodies::{BodyLayout, BodySlot, BodyStack},
+    cache::set_cache_folder,
+    floors::STOREY_METRES,
     ground::Ground,
     props::PropInstance,
 };
+pub(crate) use self::{floors::Floors, obstruction::Obstructions, site::Site};
 use crate::{
-    NamedArea, Pack, Zone,
+    Pack, Zone,
     zone::{MAX_MONSTERS, MAZE_METRES, MIN_METRES, PORTAL_MARGIN_METRES, PlayerSpawn},
 };
 
-/// Random points that are tried before a search for free ground turns systematic.
-const ATTEMPTS: usize = 24;
+/// Random points that are tried in a search for free ground, before it looks in half the radius.
+const ATTEMPTS: usize = 12;
 
 #[derive(Debug)]
 pub struct ZoneLayout {
@@ -32,10 +40,14 @@ pub struct ZoneLayout {
     seed: u32,
     stretch: f32,
     start: PlayerSpawn,
+    /// The middle of where players arrive.
+    start_position: Vec3,
+    /// The nearest place to that which can be stood on.
+    start_footing: Walker,
     pub ground: Ground,
-    pub terrain: Terrain,
+    pub space: Arc<Space>,
     pub npcs: Vec<NpcSpawn>,
-    pub places: Vec<NamedArea>,
+    pub places: Vec<QuestArea>,
     pub portals: Vec<Portal>,
     /// `None` for a zone without rigid bodies.
     pub bodies: Option<Arc<BodyLayout>>,
@@ -48,9 +60,17 @@ pub struct ZoneLayout {
 pub struct NpcSpawn {
     /// Its position in [`Pack::npcs`].
     pub npc: u16,
-    pub at: Vec2,
+    pub at: Vec3,
     /// From facing south towards facing east.
     pub radians: f32,
+}
+
+/// Somewhere that a quest can send a player.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QuestArea {
+    pub name: String,
+    pub at: Vec3,
+    pub radius: f32,
 }
 
 /// A circle that takes whoever walks into it to another zone.
@@ -58,39 +78,52 @@ pub struct NpcSpawn {
 pub struct Portal {
     /// A position in [`Pack::zones`].
     pub to: usize,
-    pub at: Vec2,
+    pub at: Vec3,
     pub radius: f32,
     /// A point of the other zone. Without one, travellers arrive at its start.
-    pub arrive: Option<Vec2>,
+    pub arrive: Option<Point>,
     /// The least that a traveller must have.
     pub level: u8,
 }
 
 impl ZoneLayout {
-    /// `None` when the pack has no such zone, or the spec asks for too much.
+    /// `None` when the pack has no such zone, or the spec asks for too much. A spec with a size or a
+    /// seed of its own is baked here, which can take seconds.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec) -> Option<Self> {
         let index = pack.zones.position(&spec.name)?;
         let zone = &pack.zones[index];
-        let metres = spec.metres.unwrap_or(zone.metres);
+        // A level cannot be stretched.
+        let metres = spec.metres.filter(|_| zone.level.is_none()).unwrap_or(zone.metres);
         if !(MIN_METRES..=ZONE_METRES).contains(&metres) || spec.monsters > Some(MAX_MONSTERS) {
             return None;
         }
         let seed = zone.seed.wrapping_add(spec.seed as u32);
         let stretch = metres / zone.metres;
-        let ground = Ground::new(zone, seed, stretch);
-        let props = PropPlacer { zone, models: &pack.models, ground: &ground, seed, metres };
-        let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
-        let bodies = BodyLayout::new(&props, &pack.bodies).map(Arc::new);
-        let PlayerSpawn { at, spread, safe } = zone.start;
+        let site = Site::new(pack, zone, metres, seed);
+        let own = pack.spaces[index].clone().filter(|_| (metres, seed) == (zone.metres, zone.seed));
+        let space = own.or_else(|| site.bake().ok())?;
+        let ground = site.ground;
+        let floors = Floors { space: &space, ground: &ground };
+        let stretched = |point: Point| Point { xz: point.xz * stretch, ..point };
+        let resolve = |point: Point| floors.resolve(stretched(point));
+        let start = PlayerSpawn {
+            at: stretched(zone.start().at),
+            spread: zone.start().spread * stretch,
+            ..zone.start()
+        };
         let npcs = zone.npcs.iter().map(|spawn| NpcSpawn {
             npc: spawn.npc.index() as u16,
-            at: spawn.at * stretch,
+            at: resolve(spawn.at),
             radians: spawn.turn.to_radians(),
         });
-        let places = zone.places.iter().map(|it| NamedArea { at: it.at * stretch, ..it.clone() });
+        let places = zone.places.iter().map(|it| QuestArea {
+            name: it.name.clone(),
+            at: resolve(it.at),
+            radius: it.radius,
+        });
         let portals = zone.portals.iter().map(|portal| Portal {
             to: portal.to.index(),
-            at: portal.at * stretch,
+            at: resolve(portal.at),
             radius: portal.radius,
             arrive: portal.arrive,
             level: portal.level,
@@ -101,13 +134,15 @@ impl ZoneLayout {
             zone: index,
             seed,
             stretch,
-            start: PlayerSpawn { at: at * stretch, spread: spread * stretch, safe },
-            ground,
-            terrain,
+            start,
+            start_position: floors.resolve(start.at),
+            start_footing: floors.footing(start.at, f32::INFINITY)?,
             npcs: npcs.collect(),
             places: places.collect(),
             portals: portals.collect(),
-            bodies,
+            bodies: BodyLayout::new(pack, zone, floors).map(Arc::new),
+            ground,
+            space,
             maze_origins: Vec::new(),
         };
         Some(layout.with_mazes(1))
@@ -121,7 +156,7 @@ impl ZoneLayout {
         let columns = count.div_ceil(rows);
         let pitch = size + 2.0;
         let grid = Vec2::new(columns as f32, rows as f32);
-        let first = (self.terrain.metres() - size - pitch * (grid - 1.0)) / 2.0;
+        let first = (self.space.metres() - size - pitch * (grid - 1.0)) / 2.0;
         let cells = (0..count).map(|n| Vec2::new((n % columns) as f32, (n / columns) as f32));
         Self { maze_origins: cells.map(|cell| first + pitch * cell).collect(), ..self }
     }
@@ -146,32 +181,97 @@ impl ZoneLayout {
     }
 
     /// The middle of where players arrive.
-    pub fn start(&self) -> Vec2 {
-        self.start.at
+    pub fn start(&self) -> Vec3 {
+        self.start_position
+    }
+
+    /// The place to stand that is nearest to that.
+    pub fn start_footing(&self) -> &Walker {
+        &self.start_footing
+    }
+
+    /// Where in space a point of the zone's file is.
+    pub fn resolve(&self, point: Point) -> Vec3 {
+        self.floors().resolve(point)
+    }
+
+    /// The same, but a point without a height is on the storey of `near`, and not on the lowest.
+    pub fn resolve_near(&self, point: Point, near: Vec3) -> Vec3 {
+        let floors = self.space.floors(point.xz).into_iter().map(|floor| floor.position());
+        let level = floors
+            .filter(|_| point.y.is_none())
+            .min_by_key(|floor| (floor.y - near.y).abs().to_bits());
+        level.unwrap_or_else(|| self.resolve(point))
+    }
+
+    /// The height of the floor at `point`, on the storey of `near`.
+    pub fn floor_height(&self, point: Vec2, near: Vec3) -> f32 {
+        self.floors().height_near(point, near)
+    }
+
+    /// Whether `point` is in a circle on the floor, and not on a storey above or below it.
+    #[inline]
+    pub fn is_within(&self, centre: Vec3, radius: f32, point: Vec3) -> bool {
+        self.floors().is_within(centre, radius, point)
     }
 
     /// Whether a player at `point` is in the safe area around the start.
     #[inline]
-    pub fn is_safe(&self, point: Vec2) -> bool {
-        point.distance_squared(self.start.at) < self.start.safe.powi(2)
+    pub fn is_safe(&self, point: Vec3) -> bool {
+        self.start.safe > 0.0 && self.is_within(self.start_position, self.start.safe, point)
+    }
+
+    /// The direction in which the start faces, if it has one and `point` is at it.
+    pub fn start_outlook(&self, point: Vec3) -> Option<Vec2> {
+        let degrees = self
+            .start
+            .turn
+            .filter(|_| self.is_within(self.start_position, self.start.spread + 2.0, point))?;
+        Some(degrees.to_radians().sin_cos().into())
     }
 
     /// The direction that leads from `point` away from the portals near it, if there are any.
-    pub fn away_from_portals(&self, point: Vec2) -> Option<Vec2> {
+    pub fn away_from_portals(&self, point: Vec3) -> Option<Vec2> {
         /// A few seconds' walk, after which a player has seen where they are.
         const NEAR_METRES: f32 = 24.0;
-        let offsets = self.portals.iter().map(|portal| point - portal.at);
+        let offsets = self.portals.iter().map(|portal| (point - portal.at).xz());
         let near = offsets.filter(|offset| offset.length() < NEAR_METRES);
         near.map(|offset| offset / offset.length_squared()).sum::<Vec2>().try_normalize()
     }
 
+    /// The same as [`Self::resolve`] at the height of a character's eyes, unless the point has a height.
+    pub fn viewpoint(&self, point: Point) -> Vec3 {
+        at_height(point.xz, point.y.unwrap_or_else(|| self.resolve(point).y + EYE_METRES))
+    }
+
+    /// The way that a character would walk, or else what keeps it from there.
+    pub fn route(&self, from: Point, to: Point) -> Result<Vec<Vec3>, String> {
+        let obstructions =
+            Obstructions { pack: &self.pack, zone: self.zone(), floors: self.floors() };
+        let stand = |point: Point| {
+            self.space
+                .locate(point)
+                .ok_or_else(|| format!("{point} {}", obstructions.at(self.resolve(point))))
+        };
+        let [from, to] = [stand(from)?, stand(to)?];
+        self.space.route(&from, &to).ok_or_else(|| obstructions.between(&from, to.position()))
+    }
+
     /// Somewhere for a player to arrive.
-    pub fn spawn_point(&self, random: &mut fastrand::Rng) -> Vec2 {
-        self.free_point(self.start.at, self.start.spread, random)
+    pub fn spawn_point(&self, random: &mut fastrand::Rng) -> Walker {
+        self.free_point(self.start_position, self.start.spread, &self.start_footing, random)
+    }
+
+    /// Where a character who is put at `point` stands, unless that is nowhere or within a solid.
+    pub fn footing(&self, point: impl Into<Point>) -> Option<Walker> {
+        let footing = self.space.locate(point)?;
+        let is_open = self.space.is_connected(&footing, &self.start_footing)
+            || !self.space.is_inside_solid(footing.position());
+        is_open.then_some(footing)
     }
 
     /// Each monster's position in [`Pack::monsters`], and its home.
-    pub fn monster_spawns(&self, random: &mut fastrand::Rng) -> Vec<(u8, Vec2)> {
+    pub fn monster_spawns(&self, random: &mut fastrand::Rng) -> Vec<(u8, Walker)> {
         let camps = &self.zone().camps;
         let roaming = camps.iter().filter(|camp| camp.at.is_none());
         let roaming: u64 = roaming.map(|camp| u64::from(camp.count)).sum();
@@ -181,60 +281,139 @@ impl ZoneLayout {
         for camp in camps {
             let mut count = u64::from(camp.count);
             let (centre, radius) = match camp.at {
-                Some(at) => (at * self.stretch, camp.radius),
+                Some(at) => (self.resolve(Point { xz: at.xz * self.stretch, ..at }), camp.radius),
                 None => {
                     // Scaling the running total makes the shares add up exactly.
                     let before = roaming_so_far * wanted / roaming;
                     roaming_so_far += count;
                     count = roaming_so_far * wanted / roaming - before;
-                    (self.start.at, f32::INFINITY)
+                    (self.start_position, f32::INFINITY)
                 }
             };
             let monster = camp.monster.index() as u8;
-            homes.extend((0..count).map(|_| (monster, self.free_point(centre, radius, random))));
+            let start = &self.start_footing;
+            let fallback = self
+                .space
+                .nearest(centre, f32::INFINITY, Some(start))
+                .unwrap_or_else(|| start.clone());
+            homes.extend(
+                (0..count).map(|_| (monster, self.free_point(centre, radius, &fallback, random))),
+            );
         }
         homes
     }
 
-    /// A point to stand on that is in no portal, within `radius` of `centre` if there is one.
-    pub fn free_point(&self, centre: Vec2, radius: f32, random: &mut fastrand::Rng) -> Vec2 {
-        let metres = self.terrain.metres();
-        let min = (centre - radius).max(Vec2::ZERO);
-        let max = (centre + radius).min(Vec2::splat(metres));
-        let guess = |_| min + (max - min) * Vec2::new(random.f32(), random.f32());
-        // A Fermat spiral covers the ground evenly, from the centre outwards.
-        let spiral = (0..(metres * metres) as u32)
-            .map(|step| centre + Vec2::from_angle(step as f32 * 2.4) * (step as f32).sqrt());
-        let near = (0..ATTEMPTS).map(guess).filter(|point| point.distance(centre) <= radius);
-        let is_clear = |point: &Vec2| {
-            let is_in = |it: &Portal| point.distance(it.at) < it.radius + PORTAL_MARGIN_METRES;
-            self.terrain.is_free(*point) && !self.portals.iter().any(is_in)
+    /// A place within `radius` of `centre` that is in no portal, and that can be walked to from `fallback`.
+    fn free_point(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        fallback: &Walker,
+        random: &mut fastrand::Rng,
+    ) -> Walker {
+        let metres = self.space.metres();
+        let is_clear = |floor: &Walker| {
+            let is_in = |it: &Portal| {
+                self.is_within(it.at, it.radius + PORTAL_MARGIN_METRES, floor.position())
+            };
+            self.space.is_connected(floor, fallback) && !self.portals.iter().any(is_in)
         };
-        near.chain(spiral).find(is_clear).unwrap_or(centre)
+        // A circle that takes in the whole zone takes in all its storeys.
+        let is_everywhere = radius >= metres / 2.0;
+        let narrowing = std::iter::successors(Some(radius.min(metres * 1.5)), |radius| {
+            Some(radius / 2.0).filter(|half| *half > 1.0)
+        });
+        // The circle may all be in a prop or a portal.
+        let widening = [2.0, 4.0, 8.0, 20.0].into_iter().filter(|wider| *wider > radius);
+        for radius in narrowing.chain(widening).flat_map(|radius| [radius; ATTEMPTS]) {
+            let min = (centre.xz() - radius).max(Vec2::ZERO);
+            let max = (centre.xz() + radius).min(Vec2::splat(metres));
+            let point = min + (max - min) * Vec2::new(random.f32(), random.f32());
+            let mut floors = if point.distance(centre.xz()) <= radius {
+                self.space.floors(point)
+            } else {
+                Vec::new()
+            };
+            floors.retain(|floor| {
+                is_clear(floor)
+                    && (is_everywhere || self.is_within(centre, radius, floor.position()))
+            });
+            match floors.len() {
+                0 => {}
+                1 => return floors.remove(0),
+                count => return floors.swap_remove(random.usize(..count)),
+            }
+        }
+        fallback.clone()
+    }
+
+    #[inline]
+    fn floors(&self) -> Floors<'_> {
+        Floors { space: &self.space, ground: &self.ground }
     }
 
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<PropInstance> {
-        let zone = self.zone();
-        let models = &self.pack.models;
-        let metres = self.terrain.metres();
-        let placer = PropPlacer { zone, models, ground: &self.ground, seed: self.seed, metres };
-        let mut props = placer.within(min, max, |_| true);
-        let Some(maze) = &zone.maze else { return props };
-        for origin in &self.maze_origins {
-            let position = *origin + maze.plan.size.as_vec2() / 2.0;
-            let distance = |prop: &PropInstance| (prop.position - position).abs().max_element();
-            props.retain(|prop| distance(prop) > MAZE_METRES / 2.0 || !prop.is_compact);
-            let is_here = position.cmpge(min).all() && position.cmplt(max).all();
-            let prop = |model| PropInstance {
+        let scattered = self.placer().scattered(min, max, |_, _| true);
+        let is_clear = |prop: &PropInstance| {
+            self.maze_middles()
+                .all(|middle| (prop.position.xz() - middle).abs().max_element() > MAZE_METRES / 2.0)
+        };
+        let mazes = self.maze_props().filter(|prop| props::is_within(prop.position.xz(), min, max));
+        self.listed_props_in(min, max).chain(scattered).filter(is_clear).chain(mazes).collect()
+    }
+
+    /// Those of them that the zone's file lists.
+    pub fn listed_props_in(&self, min: Vec2, max: Vec2) -> impl Iterator<Item = PropInstance> {
+        self.placer().listed(min, max)
+    }
+
+    /// All that are not scattered.
+    pub fn fixed_props(&self) -> Vec<PropInstance> {
+        self.listed_props_in(Vec2::MIN, Vec2::MAX).chain(self.maze_props()).collect()
+    }
+
+    /// How far a prop reaches from its foot.
+    pub fn prop_reach(&self, prop: &PropInstance) -> f32 {
+        self.pack.models[prop.model].reach() * prop.scale
+    }
+
+    /// The furthest that any scattered one does.
+    pub fn scatter_reach(&self) -> f32 {
+        let assets = self.zone().scatter.iter().map(|scatter| &self.pack.models[&scatter.model]);
+        assets
+            .map(|asset| asset.reach() * (asset.scale * PropPlacer::LARGEST_SCATTERED))
+            .fold(0.0, f32::max)
+    }
+
+    fn placer(&self) -> PropPlacer<'_> {
+        let metres = self.space.metres();
+        PropPlacer {
+            zone: self.zone(),
+            models: &self.pack.models,
+            ground: &self.ground,
+            seed: self.seed,
+            metres,
+        }
+    }
+
+    fn maze_middles(&self) -> impl Iterator<Item = Vec2> {
+        let half =
+            self.zone().maze.as_ref().map_or(Vec2::ZERO, |maze| maze.plan.size.as_vec2() / 2.0);
+        self.maze_origins.iter().map(move |origin| origin + half)
+    }
+
+    fn maze_props(&self) -> impl Iterator<Item = PropInstance> {
+        let models = self.zone().maze.iter().flat_map(|maze| &maze.scenery);
+        models.flat_map(|&model| {
+            let at = move |middle| PropInstance {
                 model,
-                position,
-                radians: 0.0,
+                position: at_height(middle, 0.0),
+                rotation: Quat::IDENTITY,
                 scale: 1.0,
                 is_compact: false,
             };
-            props.extend(maze.scenery.iter().copied().filter(|_| is_here).map(prop));
-        }
-        props
+            self.maze_middles().map(at)
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec2, Vec3};
 use image::RgbaImage;
+use navigation::CollisionShape;
 
 use super::skeleton::{AnimationClip, Skeleton};
 use crate::Color;
@@ -18,11 +19,16 @@ pub struct Model {
     pub skeleton: Skeleton,
     pub clips: Vec<AnimationClip>,
     pub images: Vec<RgbaImage>,
+    /// The names of a glTF file's nodes, and what it holds that is not drawn.
+    pub nodes: Vec<String>,
+    pub ignored: Vec<String>,
     /// At rest: the height of its top, its furthest point from the vertical axis, and its furthest
     /// from the origin with room for an outstretched arm.
     pub height: f32,
     pub horizontal_radius: f32,
     pub bounding_radius: f32,
+    /// The corners of the box around it at rest.
+    pub rest_bounds: [Vec3; 2],
     /// Triangles that were added to show the backs of double-sided materials.
     pub(super) back_faces: usize,
 }
@@ -124,10 +130,16 @@ impl Model {
             height: largest(|point| point.y),
             horizontal_radius: largest(|point| point.x.hypot(point.z)),
             bounding_radius: largest(Vec3::length) * 1.3,
+            rest_bounds: [
+                positions().fold(Vec3::MAX, Vec3::min),
+                positions().fold(Vec3::MIN, Vec3::max),
+            ],
             levels,
             skeleton,
             clips: Vec::new(),
             images: Vec::new(),
+            nodes: Vec::new(),
+            ignored: Vec::new(),
             back_faces: 0,
         }
     }
@@ -146,6 +158,15 @@ impl Model {
     pub fn clip_named(&self, name: &str) -> Option<usize> {
         let exact = self.clips.iter().position(|clip| clip.name == name);
         exact.or_else(|| self.clips.iter().position(|clip| clip.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// Its triangles at rest, as something to collide with.
+    pub(crate) fn collision_shape(&self) -> Option<CollisionShape> {
+        let LodMesh { vertices, indices, .. } = &self.levels[0];
+        let rest = self.skeleton.pose(None);
+        let positions: Vec<_> =
+            vertices.iter().map(|vertex| vertex.posed_position(&rest)).collect();
+        CollisionShape::mesh(&positions, indices.as_chunks().0.to_vec())
     }
 
     /// The corners of the box around the model in a pose.

@@ -3,6 +3,7 @@
 //! Lengths are metres, y is up, and a model faces +z.
 
 mod import;
+mod level;
 mod mesh;
 mod parts;
 mod primitives;
@@ -12,12 +13,14 @@ mod skeleton;
 
 use std::{fs, io, path::Path};
 
-pub(crate) use self::resources::decode_texture;
+pub(crate) use self::level::{Marker, MarkerKind};
 use self::resources::{Fetch, check_size, check_triangle_count};
 pub use self::{
+    level::{Level, LevelPiece},
     mesh::{LodMesh, Material, Model, Submesh, Vertex},
     skeleton::{AnimationClip, Skeleton},
 };
+pub(crate) use self::{resources::decode_texture, rig::rotation};
 use crate::{PackFiles, Problem, Problems, TomlDocument, files::normalise};
 
 impl Model {
@@ -42,10 +45,7 @@ impl Model {
 
     pub(crate) fn load(files: &PackFiles, path: &str, hide: &[String]) -> Result<Self, Problems> {
         let bytes = files.get(path).map_err(|reason| Problem::in_file(files.name(path), reason))?;
-        let fetch_sibling = |name: &str| match name.starts_with(['/', '\\']) {
-            true => normalise(name).map(String::into_bytes),
-            false => Ok(files.get(&format!("{path}/../{name}"))?.to_vec()),
-        };
+        let fetch_sibling = |name: &str| files.sibling(path, name);
         let rig = |name: &str| files.document(name).map_err(|problem| problem.message);
         parse(&files.name(path), bytes, hide, &fetch_sibling, &rig)
     }
@@ -65,7 +65,7 @@ fn parse(
         Some("glb" | "gltf") => import::import(bytes, hide, fetch_sibling).map_err(refuse)?,
         _ => return Err(refuse("is not a model; use .glb, .gltf or .toml".to_owned())),
     };
-    check_triangle_count(model.triangles()).map_err(refuse)?;
+    check_triangle_count(model.triangles(), !model.clips.is_empty()).map_err(refuse)?;
     if model.triangles() == 0 {
         return Err(refuse("has no triangles".to_owned()));
     }

@@ -44,7 +44,7 @@ struct Keyframes {
 }
 
 /// A turn in degrees about x, y and z, applied in the order z, x, y.
-pub(super) fn rotation(degrees: Vec3) -> Quat {
+pub(crate) fn rotation(degrees: Vec3) -> Quat {
     let [x, y, z] = degrees.to_array().map(f32::to_radians);
     Quat::from_euler(EulerRot::YXZ, y, x, z)
 }

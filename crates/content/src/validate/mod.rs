@@ -5,8 +5,7 @@ mod reachability;
 
 use std::collections::BTreeMap;
 
-use glam::Vec2;
-use protocol::play::Slot;
+use protocol::{Point, play::Slot};
 
 use crate::{
     Catalog, Class, Pack, Zone,
@@ -16,13 +15,14 @@ use crate::{
     zone::{PORTAL_MARGIN_METRES, PortalFile},
 };
 
+pub(crate) use self::reachability::check_reachability;
+
 pub(crate) fn validate(pack: &mut Pack, reader: &mut PackReader) {
     check_levels(pack, reader);
     index_former_ids(&mut pack.classes, |class| &class.replaces, &CLASSES, reader);
     index_former_ids(&mut pack.items, |item| &item.replaces, &ITEMS, reader);
     index_former_ids(&mut pack.quests, |quest| &quest.replaces, &QUESTS, reader);
     check_landmarks(pack, reader);
-    reachability::check_reachability(pack, reader);
     quests::check_feasible(pack, reader);
 }
 
@@ -100,7 +100,7 @@ fn check_landmarks(pack: &Pack, reader: &mut PackReader) {
                 check.fail_item("places", position, format!("{message}; give one another id"));
             }
         }
-        if let Some(portal) = portal_over(zone, zone.start.at) {
+        if let Some(portal) = portal_over(zone, zone.start().at) {
             let to = portal.to.id();
             check.fail("start", format!("starts in its portal to \"{to}\"; move them apart"));
         }
@@ -125,7 +125,7 @@ fn check_portal_target(pack: &Pack, from: &str, portal: &PortalFile, check: &mut
     let Some((other, arrive)) = pack.zones.get(&portal.to).zip(portal.arrive) else { return };
     let metres = other.metres;
     let fault = match portal_over(other, arrive) {
-        _ if !is_inside(metres, arrive) => format!("outside its 0 to {metres} metres"),
+        _ if !is_inside(metres, arrive.xz) => format!("outside its 0 to {metres} metres"),
         Some(next) => format!("in its portal to \"{}\"; move it a few metres away", next.to.id()),
         None => return,
     };
@@ -133,6 +133,6 @@ fn check_portal_target(pack: &Pack, from: &str, portal: &PortalFile, check: &mut
     check.fail("arrive", message);
 }
 
-fn portal_over(zone: &Zone, point: Vec2) -> Option<&PortalFile> {
+fn portal_over(zone: &Zone, point: Point) -> Option<&PortalFile> {
     zone.portals.iter().find(|it| point.distance(it.at) < it.radius + PORTAL_MARGIN_METRES)
 }

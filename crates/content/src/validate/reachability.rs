@@ -1,32 +1,31 @@
 //! Finding what cannot be walked to from a zone's start, and stacks that overlap something.
 
-use glam::{Vec2, Vec3Swizzles};
-use navigation::{NavGrid, Obstacle, Terrain, Tile};
-use protocol::limits::TALK_METRES;
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use navigation::{Footprint, Placement, RayHit, Walker};
+use protocol::{
+    Point,
+    limits::{FIXED_TRIANGLES, GROUND_SAMPLES, TALK_METRES},
+};
 
 use crate::{
-    Ground, Pack, Zone,
+    BodyLayout, Pack, Zone,
     check::{Checker, is_inside},
-    layout::PropPlacer,
+    layout::{Floors, Obstructions, Site},
     reader::PackReader,
-    zone::PlayerSpawn,
 };
 
 /// How near a walk must come to an NPC, who may be behind a counter, or to a lone monster.
 const NEAR_METRES: f32 = TALK_METRES - 1.0;
 
-/// Props further than this from a start are left out where only the start is in question.
-const START_METRES: f32 = 64.0;
-
-const BLOCKED: &str = "is in a pond, a prop or the zone's edge";
-const CUT_OFF: &str = "is cut off from that zone's start";
+/// The mesh may end this much short of what it is baked from.
+const SLACK_METRES: f32 = 0.4;
 
 /// Something that an item of one of a zone's lists puts on the ground.
 struct Destination {
     list: &'static str,
     position: usize,
     name: String,
-    at: Vec2,
+    at: Point,
     /// A walk must end within this.
     radius: f32,
 }
@@ -35,73 +34,133 @@ struct Destination {
 struct PortalArrival<'a> {
     from: &'a str,
     portal: usize,
-    at: Vec2,
+    at: Point,
 }
 
-pub(super) fn check_reachability(pack: &Pack, reader: &mut PackReader) {
-    for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_valid_terrain) {
-        let destinations = destinations(zone);
-        let arrivals = arrivals(pack, id, zone);
-        let is_bare = destinations.is_empty() && arrivals.is_empty() && zone.stacks.is_empty();
-        let terrain = terrain(pack, zone, if is_bare { START_METRES } else { zone.metres });
-        check_stacks(pack, zone, &terrain, &mut reader.zone(id));
-        let start = first_tile(&terrain, zone.start);
+pub(crate) fn check_reachability(pack: &Pack, reader: &mut PackReader) {
+    for ((id, zone), space) in pack.zones.entries().zip(&pack.spaces) {
+        let Some(space) = space else { continue };
+        let floors =
+            Floors { space, ground: &Site::new(pack, zone, zone.metres, zone.seed).ground };
+        let obstructions = Obstructions { pack, zone, floors };
+        check_stacks(obstructions, &mut reader.zone(id));
+        let start = stand(floors, zone.start().at, zone.start().spread);
         if start.is_none() {
-            let message = format!("starts at {}, which {BLOCKED}", zone.start.at);
-            reader.zone(id).fail("start", message);
+            let at = zone.start().at;
+            reader.zone(id).fail(
+                "start",
+                format!("starts at {at}, which {}", obstructions.at(floors.resolve(at))),
+            );
         }
-        let reached = start.filter(|_| !is_bare).map(|start| terrain.grid().reachable_from(start));
 
-        for PortalArrival { from, portal, at } in arrivals {
-            let fault = match reached.as_ref().zip(terrain.tile_near(at)) {
-                _ if !terrain.is_free(at) => BLOCKED,
-                Some((reached, tile)) if !reached.is_open(tile) => CUT_OFF,
+        for PortalArrival { from, portal, at } in arrivals(pack, id, zone) {
+            let fault = match (stand(floors, at, 0.0), &start) {
+                (None, _) => obstructions.at(floors.resolve(at)),
+                (Some(arrival), Some(start)) if !space.is_connected(&arrival, start) => {
+                    format!(
+                        "is cut off from that zone's start: {}",
+                        obstructions.between(start, arrival.position())
+                    )
+                }
                 _ => continue,
             };
             let message = format!("has a portal that arrives at {at} in \"{id}\", which {fault}");
             reader.zone(from).within("portals").within(portal).fail("arrive", message);
         }
-        let Some(reached) = reached else { continue };
-        for Destination { list, position, name, at, radius } in destinations {
-            if open_tiles(&reached, at, radius).next().is_none() {
-                let reason = "cannot be walked to from its start; move it, or what is in the way";
-                let message = format!("has {name} at {at}, which {reason}");
+        let Some(start) = start else { continue };
+        for Destination { list, position, name, at, radius } in destinations(zone) {
+            let centre = floors.resolve(at);
+            let reach = radius + SLACK_METRES;
+            // The nearest in space may be on another storey, and the nearest on the map up a cliff.
+            let mut nearest = [centre.into(), at.xz.into()]
+                .into_iter()
+                .filter_map(|point: Point| space.nearest(point, reach, Some(&start)));
+            if !nearest.any(|near| floors.is_within(centre, reach, near.position())) {
+                let cause = obstructions.between(&start, centre);
+                let message = format!(
+                    "has {name} at {at}, which cannot be walked to from its start: {cause}"
+                );
                 reader.zone(id).fail_item(list, position, message);
             }
         }
     }
 }
 
+/// A place to stand at `point`, or within `spread` of it: a start may be around a well or a tree.
+fn stand(floors: Floors, point: Point, spread: f32) -> Option<Walker> {
+    let footing = floors.footing(point, spread + SLACK_METRES)?;
+    // One with a height may be on a floor's very edge, which the mesh keeps clear of.
+    let is_near = footing.position().xz().distance(point.xz)
+        <= spread + SLACK_METRES + point.y.map_or(0.0, |_| 1.0);
+    let is_prop =
+        |hit: RayHit| hit.solid.is_some_and(|solid| solid != Placement::fixed(solid.shape));
+    let above = footing.position() + Vec3::Y;
+    // A level's rooms are often boxes seen from within, but nobody starts inside a prop.
+    let is_enclosed = floors.space.is_inside_solid(footing.position())
+        && floors.space.cast_ray(above, above + Vec3::Y * 64.0).is_some_and(is_prop);
+    (is_near && !is_enclosed).then_some(footing)
+}
+
 /// Reports each stack that overlaps something, since physics would hurl its bodies out.
-fn check_stacks(pack: &Pack, zone: &Zone, terrain: &Terrain, check: &mut Checker) {
-    let mut earlier: Vec<Obstacle> = Vec::new();
+fn check_stacks(obstructions: Obstructions, check: &mut Checker) {
+    let Obstructions { pack, zone, floors } = obstructions;
+    let mut earlier: Vec<(Footprint, f32)> = Vec::new();
     for (position, stack) in zone.stacks.iter().enumerate() {
         let Some(kind) = stack.kind(&pack.bodies) else { continue };
-        let lowest = stack.poses(kind).take((stack.count.x * stack.count.z) as usize);
-        let feet: Vec<_> = lowest.map(|pose| pose.position().xz()).collect();
+        let at = floors.resolve(stack.at);
+        let floor = |point| floors.height_near(point, at);
+        let lowest = stack.poses(kind, &floor).take((stack.count.x * stack.count.z) as usize);
+        let feet: Vec<_> =
+            lowest.map(|pose| pose.position() - Vec3::Y * kind.size().y / 2.0).collect();
         let half = kind.size().xz().min_element() / 2.0;
         let is_in_zone =
             |foot: Vec2| is_inside(zone.metres, foot - half) && is_inside(zone.metres, foot + half);
-        let is_clear = |foot: &Vec2| terrain.is_free(*foot) && is_in_zone(*foot);
-        let is_taken = |foot: &Vec2| earlier.iter().any(|it| it.distance(*foot) < half - 0.02);
-        let fault = if !feet.iter().all(is_clear) {
-            Some("a pond, a prop or the zone's edge; move it, or put a clearing there")
-        } else {
-            feet.iter().any(is_taken).then_some("another stack; move them apart")
+        let is_clear = |foot: &Vec3| {
+            is_in_zone(foot.xz()) && floors.space.nearest(*foot, SLACK_METRES, None).is_some()
+        };
+        let is_taken = |foot: &Vec3| {
+            earlier.iter().any(|(other, y)| {
+                other.distance(foot.xz()) < half - 0.02 && (foot.y - y).abs() < crate::STOREY_METRES
+            })
+        };
+        let fault = match feet.iter().find(|foot| !is_clear(foot)) {
+            Some(foot) if !is_in_zone(foot.xz()) => {
+                Some("reaches into the zone's edge; move it".to_owned())
+            }
+            Some(foot) => Some(format!(
+                "has a body that {}; move it, or put a clearing there",
+                obstructions.at(*foot)
+            )),
+            None => feet
+                .iter()
+                .any(is_taken)
+                .then(|| "reaches into another stack; move them apart".to_owned()),
         };
         if let Some(fault) = fault {
-            let message = format!("has a stack at {}, which reaches into {fault}", stack.at);
-            check.fail_item("stacks", position, message);
+            check.fail_item(
+                "stacks",
+                position,
+                format!("has a stack at {}, which {fault}", stack.at),
+            );
         }
-        earlier.push(stack.footprint(kind));
+        earlier.push((stack.footprint(kind), at.y));
+    }
+    let Some(BodyLayout { ground, .. }) = BodyLayout::new(pack, zone, floors) else { return };
+    let leash = BodyLayout::LEASH_METRES;
+    if ground.triangles.len() > FIXED_TRIANGLES {
+        let count = format!("{} triangles within {leash} m of its stacks", ground.triangles.len());
+        check.fail("stacks", format!("has {count}, and may have {FIXED_TRIANGLES}; give it simpler meshes to collide with"));
+    }
+    if ground.patches.iter().map(|patch| patch.heights.len()).sum::<usize>() > GROUND_SAMPLES {
+        check.fail("stacks", format!("has more than {GROUND_SAMPLES} samples of terrain within {leash} m of its stacks; put them closer together"));
     }
 }
 
 fn destinations(zone: &Zone) -> Vec<Destination> {
     let mut destinations = Vec::new();
-    let mut add = |list, position, name, at, radius| {
+    let mut add = |list, position, name, at: Point, radius| {
         // A point outside the zone has been reported as that.
-        if is_inside(zone.metres, at) {
+        if is_inside(zone.metres, at.xz) {
             let radius = f32::max(radius, 1.0);
             destinations.push(Destination { list, position, name, at, radius });
         }
@@ -131,32 +190,9 @@ fn arrivals<'a>(pack: &'a Pack, id: &str, zone: &Zone) -> Vec<PortalArrival<'a>>
     for (from, other) in pack.zones.entries() {
         for (portal, definition) in other.portals.iter().enumerate() {
             let leads_here = definition.to.id() == id;
-            let at = definition.arrive.filter(|at| leads_here && is_inside(zone.metres, *at));
+            let at = definition.arrive.filter(|at| leads_here && is_inside(zone.metres, at.xz));
             arrivals.extend(at.map(|at| PortalArrival { from, portal, at }));
         }
     }
     arrivals
-}
-
-/// The zone as its file has it, with the props that are within `metres` of its start.
-fn terrain(pack: &Pack, zone: &Zone, metres: f32) -> Terrain {
-    let min = zone.start.at - metres;
-    let max = zone.start.at + metres;
-    let ground = &Ground::new(zone, zone.seed, 1.0);
-    PropPlacer { zone, models: &pack.models, ground, seed: zone.seed, metres: zone.metres }
-        .terrain(min.max(Vec2::ZERO), max.min(Vec2::splat(zone.metres)))
-}
-
-/// The tile from which those who arrive set out. A start may be spread around a well or a tree.
-fn first_tile(terrain: &Terrain, start: PlayerSpawn) -> Option<Tile> {
-    let distance = |tile: &Tile| (tile.as_vec2() + 0.5).distance_squared(start.at);
-    let around = open_tiles(terrain.grid(), start.at, start.spread);
-    let own = terrain.tile_near(start.at).filter(|_| terrain.is_free(start.at));
-    own.or_else(|| around.min_by(|a, b| distance(a).total_cmp(&distance(b))))
-}
-
-/// The open tiles whose centres are within `radius` of `centre`.
-fn open_tiles(grid: &NavGrid, centre: Vec2, radius: f32) -> impl Iterator<Item = Tile> {
-    let square = grid.open_tiles(centre - radius, centre + radius);
-    square.filter(move |tile| (tile.as_vec2() + 0.5).distance(centre) <= radius)
 }

@@ -1,6 +1,6 @@
 //! Checking a zone's file, and resolving what it names.
 
-use protocol::limits::{ZONE_BODIES, ZONE_ENTITIES, ZONE_METRES};
+use protocol::limits::{ALTITUDES, ZONE_BODIES, ZONE_ENTITIES, ZONE_METRES};
 
 use super::{MAX_MONSTERS, MAZE_METRES, MIN_METRES, Zone};
 use crate::{BodyKind, Catalog, Models, Monster, Npc, PackFiles, Sound, check::Checker};
@@ -21,10 +21,11 @@ impl Zone {
         let metres = self.metres;
         let before = check.found();
         self.check_terrain(check);
-        self.has_valid_terrain = check.found() == before;
         if let Some(heightmap) = &self.heightmap {
             self.heights = heightmap.load(files, metres, &mut check.within("heightmap"));
         }
+        self.has_valid_terrain =
+            check.found() == before && self.level_file.is_some() == self.level.is_some();
         check.resolve("ambience", &mut self.ambience, sounds);
         check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
         check.each("props", &mut self.props, |prop, check| {
@@ -80,12 +81,16 @@ impl Zone {
         maze.check(models, sounds, &mut check.within("maze"));
         maze.load(files, models, &mut check.within("maze"));
         let has_more = !self.camps.is_empty() || !self.stacks.is_empty();
-        let is_level = self.hills == 0.0 && self.heightmap.is_none() && self.ponds.is_empty();
+        let is_level = self.hills == 0.0
+            && self.heightmap.is_none()
+            && self.ponds.is_empty()
+            && self.water.is_none()
+            && self.level_file.is_none();
         for (is_wrong, message) in [
             (self.portals.is_empty(), "and no portal; players leave it by the zone's first"),
             (self.instanced, "and is instanced; each player has a maze of their own already"),
             (has_more, "and camps or stacks; it leaves no place for them"),
-            (!is_level, "on hills, a heightmap or ponds; it needs level ground"),
+            (!is_level, "on hills, a heightmap, a level or water; it needs level ground"),
             (self.metres < MAZE_METRES, "that may not fit; give the zone 36 metres or more"),
         ] {
             if is_wrong {
@@ -101,13 +106,41 @@ impl Zone {
         });
     }
 
+    fn check_start(&self, check: &mut Checker) {
+        let Some(start) = self.start else {
+            // A level that cannot be read may well have one.
+            if self.level_file.is_some() == self.level.is_some() {
+                check.fail("", "has no start; add `start = { at = [x, z] }`, or a node named \"start\" to its level");
+            }
+            return;
+        };
+        let check = &mut check.within("start");
+        check.point("at", start.at, self.metres);
+        check.range("spread", start.spread, 0.0..=ZONE_METRES, "metres");
+        check.range("safe", start.safe, 0.0..=ZONE_METRES, "metres");
+        check.range("turn", start.turn.unwrap_or(0.0), -360.0..=360.0, "degrees");
+    }
+
     fn check_terrain(&mut self, check: &mut Checker) {
         let metres = self.metres;
         check.range("metres", metres, MIN_METRES..=ZONE_METRES, "");
         check.range("hills", self.hills, 0.0..=6.0, "metres");
-        check.within("start").point("at", self.start.at, metres);
-        check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");
-        check.within("start").range("safe", self.start.safe, 0.0..=ZONE_METRES, "metres");
+        self.check_start(check);
+        if let Some(water) = self.water {
+            check.within("water").range("level", water.level, ALTITUDES, "metres");
+        }
+        let on_terrain = [
+            ("heightmap", self.heightmap.is_some()),
+            ("hills", self.hills > 0.0),
+            ("paths", !self.paths.is_empty()),
+            ("clearings", !self.clearings.is_empty()),
+            ("ponds", !self.ponds.is_empty()),
+            ("scatter", !self.scatter.is_empty()),
+            ("maze", self.maze.is_some()),
+        ];
+        for (key, _) in on_terrain.into_iter().filter(|(_, is_used)| *is_used && !self.terrain) {
+            check.fail(key, format!("has {key} and `terrain = false`; take one of them out"));
+        }
         check.each("paths", &mut self.paths, |path, check| {
             check.range("width", path.width, 0.5..=20.0, "metres");
             path.points.iter().for_each(|point| check.point("points", *point, metres));
@@ -123,7 +156,7 @@ impl Zone {
         });
         check.each("props", &mut self.props, |prop, check| {
             check.point("at", prop.at, metres);
-            check.range("turn", prop.turn, -360.0..=360.0, "degrees");
+            check.ranges("turn", prop.turn.degrees().to_array(), -360.0..=360.0, "degrees");
             check.range("scale", prop.scale, 0.1..=10.0, "");
         });
         check.each("scatter", &mut self.scatter, |scatter, check| {

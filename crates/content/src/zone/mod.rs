@@ -3,24 +3,25 @@
 mod checks;
 mod heightmap;
 mod landscape;
+mod level;
 mod maze;
 mod stacks;
 
 use std::sync::Arc;
 
-use glam::Vec2;
-use protocol::limits::ZONE_ENTITIES;
+use protocol::{Point, limits::ZONE_ENTITIES};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 pub(crate) use self::{
-    heightmap::TerracedHeightmap,
-    landscape::{Clearing, Habitat, Pond, Scatter},
+    heightmap::Heightmap,
+    landscape::{Clearing, Habitat, Pond, Prop, Scatter},
     stacks::StackFile,
 };
 use self::{
-    heightmap::{Heightmap, HeightmapFile},
-    landscape::{PathFile, Prop},
+    heightmap::HeightmapFile,
+    landscape::{PathFile, Water},
+    level::LevelFile,
 };
 pub use self::{
     landscape::{GroundColors, Sky},
@@ -29,7 +30,7 @@ pub use self::{
         TileRect, Tiles,
     },
 };
-use crate::{Monster, Npc, Ref, Sound};
+use crate::{Monster, Npc, Ref, Sound, model::Level};
 
 pub(crate) const MIN_METRES: f32 = 16.0;
 
@@ -42,6 +43,7 @@ pub(crate) const PORTAL_MARGIN_METRES: f32 = 0.5;
 /// The side of the square that is kept clear for a maze.
 pub(crate) const MAZE_METRES: f32 = 36.0;
 
+#[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Zone {
@@ -57,12 +59,19 @@ pub struct Zone {
     /// Each party has a copy of its own.
     #[serde(default)]
     pub instanced: bool,
-    heightmap: Option<HeightmapFile>,
+    /// Without it there is no ground but the level's and the props'.
+    #[serde_inline_default(true)]
+    pub terrain: bool,
+    pub(crate) heightmap: Option<HeightmapFile>,
+    pub(crate) water: Option<Water>,
+    #[serde(rename = "level")]
+    pub(crate) level_file: Option<LevelFile>,
     /// Metres between the highest hill and level ground.
     #[serde(default)]
     pub hills: f32,
     pub ambience: Option<Ref<Sound>>,
-    pub(crate) start: PlayerSpawn,
+    /// The level may give it instead.
+    start: Option<PlayerSpawn>,
     #[serde(default)]
     pub colors: GroundColors,
     #[serde(default)]
@@ -90,21 +99,29 @@ pub struct Zone {
     pub maze: Option<Maze>,
     #[serde(skip)]
     pub(crate) heights: Option<Arc<Heightmap>>,
+    #[serde(skip)]
+    pub level: Option<Arc<Level>>,
+    /// Degrees of terrain that can be walked up, where that is not as for everything else.
+    #[serde(skip)]
+    pub(crate) terrain_slope: Option<f32>,
     /// The numbers of its terrain are in range, so it can be laid out whatever else is wrong.
     #[serde(skip)]
     pub(crate) has_valid_terrain: bool,
 }
 
 /// Where players arrive and return.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PlayerSpawn {
-    pub(crate) at: Vec2,
+    pub(crate) at: Point,
     /// Metres from `at` within which they are spread.
+    #[serde(default)]
     pub(crate) spread: f32,
     /// Metres from `at` within which nothing can harm them.
     #[serde(default)]
     pub(crate) safe: f32,
+    /// Degrees from facing south towards facing east. Without it they face north, or away from a portal.
+    pub(crate) turn: Option<f32>,
 }
 
 /// Monsters of one kind, with homes spread over a circle or, without one, over the whole zone.
@@ -113,7 +130,7 @@ pub(crate) struct PlayerSpawn {
 pub(crate) struct MonsterSpawn {
     pub(crate) monster: Ref<Monster>,
     pub(crate) count: u32,
-    pub(crate) at: Option<Vec2>,
+    pub(crate) at: Option<Point>,
     #[serde(default)]
     pub(crate) radius: f32,
 }
@@ -123,7 +140,7 @@ pub(crate) struct MonsterSpawn {
 pub(crate) struct NpcSpawnFile {
     #[serde(rename = "villager")]
     pub(crate) npc: Ref<Npc>,
-    pub(crate) at: Vec2,
+    pub(crate) at: Point,
     #[serde(default)]
     pub(crate) turn: f32,
 }
@@ -131,11 +148,11 @@ pub(crate) struct NpcSpawnFile {
 /// Somewhere that a quest can send a player.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a place")]
-pub struct NamedArea {
+pub(crate) struct NamedArea {
     pub(crate) id: String,
-    pub name: String,
-    pub at: Vec2,
-    pub radius: f32,
+    pub(crate) name: String,
+    pub(crate) at: Point,
+    pub(crate) radius: f32,
 }
 
 #[serde_inline_default]
@@ -143,15 +160,24 @@ pub struct NamedArea {
 #[serde(deny_unknown_fields)]
 pub(crate) struct PortalFile {
     pub(crate) to: Ref<Zone>,
-    pub(crate) at: Vec2,
+    pub(crate) at: Point,
     #[serde_inline_default(1.5)]
     pub(crate) radius: f32,
-    pub(crate) arrive: Option<Vec2>,
+    pub(crate) arrive: Option<Point>,
     #[serde_inline_default(1)]
     pub(crate) level: u8,
 }
 
 impl Zone {
+    pub(crate) fn start(&self) -> PlayerSpawn {
+        self.start.unwrap_or_default()
+    }
+
+    /// Whether its land rises further than hills do.
+    pub fn has_heightmap(&self) -> bool {
+        self.heights.is_some()
+    }
+
     /// Whether each player has an instance of their own, to play rounds of a game mode in.
     pub fn is_solo(&self) -> bool {
         self.maze.is_some()

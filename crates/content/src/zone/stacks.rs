@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use glam::{Quat, UVec3, Vec2, Vec3, Vec3Swizzles};
-use navigation::Obstacle;
-use protocol::physics::Pose;
+use navigation::Footprint;
+use protocol::{Point, physics::Pose};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
@@ -18,7 +18,7 @@ const MAX_IN_A_ROW: u32 = 64;
 #[serde(deny_unknown_fields)]
 pub(crate) struct StackFile {
     pub(crate) body: Ref<BodyKind>,
-    pub(crate) at: Vec2,
+    pub(crate) at: Point,
     #[serde(default)]
     turn: f32,
     /// Across, up and deep.
@@ -74,11 +74,15 @@ impl StackFile {
         insets.map(move |inset| (count.x - inset, count.z.saturating_sub(inset).max(1)))
     }
 
-    /// From the bottom up.
-    pub(crate) fn poses(&self, kind: &BodyKind) -> impl Iterator<Item = Pose> {
+    /// From the bottom up. `floor` gives the height that a body at a point of the map stands on.
+    pub(crate) fn poses(
+        &self,
+        kind: &BodyKind,
+        floor: &impl Fn(Vec2) -> f32,
+    ) -> impl Iterator<Item = Pose> {
         let size = kind.size();
         let turn = Quat::from_rotation_y(self.turn.to_radians());
-        let foot = Vec3::new(self.at.x, 0.0, self.at.y);
+        let foot = Vec3::new(self.at.xz.x, 0.0, self.at.xz.y);
         let pitch = size.xz() + self.gap;
         self.layers().zip(0_u32..).flat_map(move |((across, deep), layer)| {
             let middle = Vec2::new(across as f32 - 1.0, deep as f32 - 1.0) / 2.0;
@@ -86,13 +90,14 @@ impl StackFile {
                 let tile = Vec2::new((index % across) as f32, (index / across) as f32);
                 let offset = (tile - middle) * pitch;
                 let height = (layer as f32 + 0.5) * size.y;
-                Pose::of(foot + turn * Vec3::new(offset.x, height, offset.y), turn)
+                let centre = foot + turn * Vec3::new(offset.x, height, offset.y);
+                Pose::of(centre + Vec3::Y * floor(centre.xz()), turn)
             })
         })
     }
 
-    pub(crate) fn footprint(&self, kind: &BodyKind) -> Obstacle {
+    pub(crate) fn footprint(&self, kind: &BodyKind) -> Footprint {
         let size = self.count.xz().as_vec2() * (kind.size().xz() + self.gap) - self.gap;
-        Obstacle::block(self.at, size, self.turn.to_radians())
+        Footprint::block(self.at.xz, size, self.turn.to_radians())
     }
 }

@@ -37,7 +37,7 @@ impl MazePhysics {
             let half = at_height(block.size() / 2.0, 1.0);
             (Shape::Cuboid { half }, Pose::upright(at_height(origin + block.centre(), 1.0)))
         });
-        let flat = StaticGeometry::flat(layout.terrain.metres());
+        let flat = StaticGeometry::flat(layout.space.metres());
         let ground = StaticGeometry { fixed: solids.collect(), ..flat };
         let changes = PhysicsChanges { open: Some(Arc::new(ground)), ..PhysicsChanges::default() };
         Self { origin, bodies: Vec::new(), changes }
@@ -77,10 +77,10 @@ pub(super) fn drive(
     for (id, game, mut transform) in &mut games {
         let runner = &game.runner;
         let id = body_of(id, game);
-        transform.position = *origin + runner.at;
+        transform.position = at_height(*origin + runner.at, 0.0);
         transform.facing = Facing::towards(runner.way.to_vec2());
         if earlier.extract_if(.., |known| *known == id).count() == 0 {
-            let pose = Pose::upright(at_height(transform.position, RUNNER_RADIUS));
+            let pose = Pose::upright(transform.position.with_y(RUNNER_RADIUS));
             let ball = Body::new(id, Shape::Ball { radius: RUNNER_RADIUS }, pose);
             changes.add.push(Body { friction: 0.0, restitution: 0.0, damping: 0.0, ..ball });
         }

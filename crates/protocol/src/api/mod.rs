@@ -223,7 +223,10 @@ pub struct Session {
     /// `null` while the session waits for its player to return.
     pub node: Option<String>,
     pub zone: String,
+    /// `[x, z]`.
     pub position: [f32; 2],
+    /// y.
+    pub elevation: f32,
     pub width: u32,
     pub height: u32,
     pub fps: f32,

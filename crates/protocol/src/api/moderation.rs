@@ -53,8 +53,9 @@ pub struct Teleport {
     /// The character's name.
     pub character: String,
     pub zone: String,
-    /// `[x, z]`. Where players arrive when it is absent, or cannot be stood on.
-    pub position: Option<[f32; 2]>,
+    /// `[x, y, z]` or `[x, z]`. Where players arrive when it is absent, or cannot be stood on.
+    #[schema(value_type = Option<Vec<f32>>)]
+    pub position: Option<crate::Point>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

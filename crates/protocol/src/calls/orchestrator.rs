@@ -1,6 +1,6 @@
 //! Calls that an orchestrator answers.
 
-use glam::Vec2;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -176,7 +176,7 @@ pub struct ViewReport {
     pub character: CharacterId,
     pub world: EngineId,
     pub zone: ZoneId,
-    pub position: Vec2,
+    pub position: Vec3,
     /// The mode that it would have without its limit, and the one that it has.
     pub wanted: VideoMode,
     pub mode: VideoMode,

@@ -2,12 +2,12 @@
 
 use std::{net::SocketAddr, sync::Arc};
 
-use glam::Vec2;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CharacterId, EngineId, EntityId, LinkId, PackHash, PartyId, Purpose, Seat, SessionId,
-    SignatureError, Signed, Tick, ZoneId,
+    CharacterId, EngineId, EntityId, LinkId, PackHash, PartyId, Point, Purpose, Seat, SessionId,
+    SignatureError, Signed, Tick, WalkerState, ZoneId,
     cost::TickCost,
     limits::SKILL_SLOTS,
     play::{ChatMessage, Command, Goods, HighScore, Notice, Sheet, SocialStatus, TradeView},
@@ -68,7 +68,7 @@ pub struct Attached {
     pub zone: ZoneId,
     pub spec: ZoneSpec,
     pub entity: EntityId,
-    pub position: Vec2,
+    pub walker: WalkerState,
     pub hud: Hud,
     pub sheet: Arc<Sheet>,
 }
@@ -200,7 +200,7 @@ pub struct SessionSummary {
     pub session: SessionId,
     pub name: String,
     pub zone: String,
-    pub position: Vec2,
+    pub position: Vec3,
     /// The engine that controls it; `None` while it waits for its player's return.
     pub node: Option<EngineId>,
 }
@@ -212,13 +212,13 @@ pub struct Survey {
     /// As in its [`Ticket`].
     pub zone: Option<ZoneId>,
     /// The name of the zone in which it was saved, and where.
-    pub saved: Option<(String, Vec2)>,
+    pub saved: Option<(String, Point)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
     pub zone: ZoneId,
-    pub position: Vec2,
+    pub position: Vec3,
     /// Characters within [`crate::cost::CROWD_METRES`].
     pub crowd: u16,
 }
@@ -276,7 +276,7 @@ pub enum ModeratorAction {
     /// Has the social module read the character's profile, with any mute, from the database again.
     Recheck,
     /// Without a position, or with one that cannot be stood on, to where players arrive.
-    Teleport { zone: String, position: Option<Vec2> },
+    Teleport { zone: String, position: Option<Point> },
     /// Gives it gold, items and experience.
     Grant { goods: Goods, experience: u64 },
 }

@@ -12,6 +12,9 @@ pub(super) const CHUNK: u8 = 0x80;
 const SNAPSHOT: u8 = 0x40;
 const SECTIONS: u8 = 0x3f;
 
+/// The bit that marks the section of movements.
+const MOVEMENTS: u8 = 1;
+
 /// Offset of a snapshot's part count within its chunk.
 const PARTS_OFFSET: usize = 7;
 
@@ -35,6 +38,12 @@ impl RegionChanges {
             && self.arrived.is_empty()
             && self.left.is_empty()
             && self.bodies.is_empty()
+    }
+
+    /// Puts the movements of one layer of height together, so that they share a chunk.
+    #[inline]
+    pub fn sort(&mut self) {
+        self.moved.sort_by_key(|motion| motion.spot.layer);
     }
 
     #[inline]
@@ -81,8 +90,8 @@ impl Default for ChunkBuffer {
 }
 
 impl ChunkBuffer {
-    /// What a chunk with one section takes besides its records.
-    pub const HEADER_BYTES: usize = 6;
+    /// What a chunk of movements takes besides its records.
+    pub const HEADER_BYTES: usize = 7;
 
     pub fn clear(&mut self) {
         self.bytes.clear();
@@ -115,7 +124,7 @@ impl ChunkBuffer {
             bytes.extend_from_slice(&[CHUNK, cell.x, cell.z, low, high]);
         });
         writer.section(0, &changes.arrived);
-        writer.section(1, &changes.moved);
+        writer.movements(&changes.moved);
         writer.section(2, &changes.statuses);
         writer.section(3, &changes.effects);
         writer.section(4, &changes.left);
@@ -166,7 +175,7 @@ impl<'a, Header: FnMut(&mut Vec<u8>, u16)> ChunkWriter<'a, Header> {
     #[inline]
     fn section<R: Record>(&mut self, bit: u8, mut records: &[R]) {
         while !records.is_empty() {
-            let ChunkBuffer { bytes, bounds } = self.buffer;
+            let bytes = &mut self.buffer.bytes;
             let mut size = bytes.len() - self.start + 1;
             let fits = |record: &&R| {
                 size += record.size();
@@ -180,11 +189,36 @@ impl<'a, Header: FnMut(&mut Vec<u8>, u16)> ChunkWriter<'a, Header> {
                 records = &records[count..];
             }
             if !records.is_empty() {
-                self.start = bytes.len();
-                bounds.push(self.start as u32);
-                (self.write_header)(bytes, (bounds.len() - 1 - self.first) as u16);
+                self.open_next();
             }
         }
+    }
+
+    /// Like [`Self::section`], but each layer of height takes a chunk of its own.
+    #[inline]
+    fn movements(&mut self, mut records: &[Motion]) {
+        while let Some(layer) = records.first().map(|first| first.spot.layer) {
+            let bytes = &mut self.buffer.bytes;
+            let room = CHUNK_BYTES.saturating_sub(bytes.len() - self.start + 2) / Motion::BYTES;
+            let count =
+                records.iter().take(room).take_while(|record| record.spot.layer == layer).count();
+            if count > 0 {
+                bytes[self.start] |= 1 << MOVEMENTS;
+                bytes.extend_from_slice(&[count as u8, layer]);
+                records[..count].iter().for_each(|record| record.write(bytes));
+                records = &records[count..];
+            }
+            if !records.is_empty() {
+                self.open_next();
+            }
+        }
+    }
+
+    fn open_next(&mut self) {
+        let ChunkBuffer { bytes, bounds } = self.buffer;
+        self.start = bytes.len();
+        bounds.push(self.start as u32);
+        (self.write_header)(bytes, (bounds.len() - 1 - self.first) as u16);
     }
 
     fn close(self) -> Range<u32> {
@@ -217,7 +251,11 @@ impl ByteReader<'_> {
         };
         let has = |bit: u8| flags & (1 << bit) != 0;
         self.section(has(0), &mut changes.arrived)?;
-        self.section(has(1), &mut changes.moved)?;
+        changes.moved.clear();
+        let [count, layer] = if has(MOVEMENTS) { self.array()? } else { [0; 2] };
+        for _ in 0..count {
+            changes.moved.push(Motion::read(self, layer)?);
+        }
         self.section(has(2), &mut changes.statuses)?;
         self.section(has(3), &mut changes.effects)?;
         self.section(has(4), &mut changes.left)?;

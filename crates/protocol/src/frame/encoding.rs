@@ -1,13 +1,13 @@
 //! Records as bytes.
 
-use glam::Vec2;
+use glam::Vec3;
 
 use super::records::{
     Appearance, BodyChange, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion,
     OwnState, RegionPose, Side, Status, StatusChange,
 };
 use crate::{
-    EntityId, Facing, Malformed, PartyId, RegionPosition, Seat,
+    EntityId, Facing, Flight, Malformed, PartyId, RegionPosition, Seat, WalkerState,
     limits::{NAME_BYTES, PAYLOAD_BYTES, ZONE_BODIES},
     physics::{BodyId, PackedRotation},
     play::Gear,
@@ -40,23 +40,32 @@ impl Record for EntityId {
     }
 }
 
-impl Record for Motion {
+/// Without its layer, which is written before it.
+impl Motion {
     #[inline]
-    fn size(&self) -> usize {
-        Self::BYTES
-    }
-
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>) {
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
         let id = self.id.to_bytes();
-        let spot = self.spot.0;
-        out.extend_from_slice(&[id[0], id[1], id[2], spot[0], spot[1], spot[2], self.facing.0]);
+        let spot = self.spot.bits;
+        out.extend_from_slice(&[
+            id[0],
+            id[1],
+            id[2],
+            spot[0],
+            spot[1],
+            spot[2],
+            spot[3],
+            self.facing.0,
+        ]);
     }
 
     #[inline]
-    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
+    pub(super) fn read(bytes: &mut ByteReader, layer: u8) -> Result<Self, Malformed> {
         let id = bytes.entity()?;
-        Ok(Self { id, spot: RegionPosition(bytes.array()?), facing: Facing(bytes.u8()?) })
+        Ok(Self {
+            id,
+            spot: RegionPosition { bits: bytes.array()?, layer },
+            facing: Facing(bytes.u8()?),
+        })
     }
 }
 
@@ -111,7 +120,7 @@ impl Record for EntitySpawn {
             EntityKind::Missile { .. } | EntityKind::Area { .. } => 3,
         };
         let extras = usize::from(self.appearance.has_extras()) * Appearance::EXTRAS_BYTES;
-        Motion::BYTES + 5 + tail + extras
+        Motion::BYTES + 6 + tail + extras
     }
 
     fn write(&self, out: &mut Vec<u8>) {
@@ -125,6 +134,7 @@ impl Record for EntitySpawn {
             EntityKind::Area { skill } => (3, skill),
         };
         let side = if side == Side::Monsters { Appearance::MONSTER_SIDE } else { 0 };
+        out.push(self.motion.spot.layer);
         self.motion.write(out);
         out.extend_from_slice(&self.status.to_bytes());
         out.extend_from_slice(&[tag | side | extras, index]);
@@ -144,7 +154,8 @@ impl Record for EntitySpawn {
     }
 
     fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
-        let motion = Motion::read(bytes)?;
+        let layer = bytes.u8()?;
+        let motion = Motion::read(bytes, layer)?;
         let status = Status::from_bytes(bytes.array()?);
         let [tag, index] = bytes.array()?;
         let side = if tag & Appearance::MONSTER_SIDE == 0 { Side::Players } else { Side::Monsters };
@@ -202,25 +213,55 @@ impl Record for Effect {
 
 impl Record for OwnState {
     fn size(&self) -> usize {
-        19
+        28 + if self.walker.flight.is_some() { 21 } else { 0 }
     }
 
     fn write(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.seat.0.to_le_bytes());
         out.extend_from_slice(&self.applied.to_le_bytes());
         out.push(self.backlog);
-        for value in [self.position.x, self.position.y, self.speed] {
+        let WalkerState { position, polygon, flight } = self.walker;
+        for value in position.extend(self.speed).to_array() {
             out.extend_from_slice(&value.to_le_bytes());
+        }
+        out.extend_from_slice(&polygon.to_le_bytes());
+        out.push(flight.map_or(0, |flight| 1 + u8::from(flight.can_jump)));
+        if let Some(Flight { takeoff, rise, lowest, stranded_ticks, .. }) = flight {
+            out.extend(
+                [takeoff.x, takeoff.y, takeoff.z, rise, lowest]
+                    .into_iter()
+                    .flat_map(f32::to_le_bytes),
+            );
+            out.push(stranded_ticks);
         }
     }
 
     fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
+        let point = |bytes: &mut ByteReader| {
+            Ok(Vec3::new(bytes.finite()?, bytes.finite()?, bytes.finite()?))
+        };
+        let seat = Seat(bytes.u32()?);
+        let applied = bytes.u16()?;
+        let backlog = bytes.u8()?;
+        let position = point(bytes)?;
+        let speed = bytes.finite()?;
+        let polygon = bytes.u32()?;
+        let flight = match bytes.u8()? {
+            0 => None,
+            state => Some(Flight {
+                takeoff: point(bytes)?,
+                rise: bytes.finite()?,
+                lowest: bytes.finite()?,
+                stranded_ticks: bytes.u8()?,
+                can_jump: state > 1,
+            }),
+        };
         Ok(Self {
-            seat: Seat(bytes.u32()?),
-            applied: bytes.u16()?,
-            backlog: bytes.u8()?,
-            position: Vec2::new(bytes.finite()?, bytes.finite()?),
-            speed: bytes.finite()?,
+            seat,
+            applied,
+            backlog,
+            walker: WalkerState { position, polygon, flight },
+            speed,
         })
     }
 }
@@ -240,9 +281,9 @@ impl Record for BodyChange {
     fn write(&self, out: &mut Vec<u8>) {
         let id = self.id.0 as u16 | if self.pose.is_some() { 0 } else { LEFT };
         out.extend_from_slice(&id.to_le_bytes());
-        if let Some(RegionPose { position, height, turn }) = self.pose {
-            out.extend_from_slice(&position.0);
-            out.extend_from_slice(&height.to_le_bytes());
+        if let Some(RegionPose { position, turn }) = self.pose {
+            out.extend_from_slice(&position.bits);
+            out.push(position.layer);
             out.extend_from_slice(&turn.0.to_le_bytes());
         }
     }
@@ -255,9 +296,8 @@ impl Record for BodyChange {
         }
         let mut change = Self { id: BodyId((bits & !LEFT).into()), pose: None };
         if bits & LEFT == 0 {
-            let position = RegionPosition(bytes.array()?);
-            let height = bytes.u16()?;
-            change.pose = Some(RegionPose { position, height, turn: PackedRotation(bytes.u32()?) });
+            let position = RegionPosition { bits: bytes.array()?, layer: bytes.u8()? };
+            change.pose = Some(RegionPose { position, turn: PackedRotation(bytes.u32()?) });
         }
         Ok(change)
     }

@@ -12,7 +12,8 @@
 //! | `1svvvvvv`  | a chunk of one region; `s` marks a snapshot, `v` the sections present |
 //!
 //! A chunk names its region (2 bytes) and its number in that region's sequence (2). A snapshot adds
-//! its part and the number of parts (2 each). Each section is a count and that many records.
+//! its part and the number of parts (2 each). Each section is a count and that many records. The
+//! movements of a chunk are all in one 16 m layer of height, which a byte after their count gives.
 
 mod chunk;
 mod datagram;

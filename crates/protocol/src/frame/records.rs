@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Cell, EntityId, Facing, PartyId, RegionPosition, Seat,
+    Cell, EntityId, Facing, PartyId, RegionPosition, Seat, WalkerState,
     physics::{BodyId, PackedRotation, Pose},
     play::Gear,
 };
@@ -66,7 +66,7 @@ pub struct Motion {
 }
 
 impl Motion {
-    pub const BYTES: usize = 7;
+    pub const BYTES: usize = 8;
 }
 
 /// States that others can see, as a set of bits.
@@ -146,8 +146,6 @@ pub struct BodyChange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RegionPose {
     pub(super) position: RegionPosition,
-    /// Of its centre above the ground, in a [`Pose`]'s steps.
-    pub(super) height: u16,
     pub turn: PackedRotation,
 }
 
@@ -155,16 +153,14 @@ impl RegionPose {
     /// The region that holds `pose`, and the pose within it.
     #[inline]
     pub fn of(pose: Pose) -> (Cell, Self) {
-        let (cell, position) = RegionPosition::of(pose.position().xz());
-        let height = pose.steps.y.clamp(0, u16::MAX.into()) as u16;
-        (cell, Self { position, height, turn: pose.turn })
+        let (cell, position) = RegionPosition::of(pose.position());
+        (cell, Self { position, turn: pose.turn })
     }
 
     /// The position that this stands for in `cell`.
     #[inline]
     pub fn within(self, cell: Cell) -> Vec3 {
-        let ground = self.position.within(cell);
-        Vec3::new(ground.x, f32::from(self.height) / Pose::STEPS_PER_METRE, ground.y)
+        self.position.within(cell)
     }
 }
 
@@ -176,7 +172,7 @@ pub struct OwnState {
     pub applied: u16,
     /// Inputs that have arrived and wait for a later tick.
     pub backlog: u8,
-    pub position: Vec2,
+    pub walker: WalkerState,
     /// Metres a second at which the next input will move the character.
     pub speed: f32,
 }

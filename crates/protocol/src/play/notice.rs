@@ -8,6 +8,8 @@ use super::ContactBlock;
 pub enum Notice {
     #[error("Too far away")]
     OutOfRange,
+    #[error("Not in sight")]
+    OutOfSight,
     #[error("Not while you are fighting")]
     InCombat,
     #[error("Not while you are dead")]

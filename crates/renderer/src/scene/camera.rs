@@ -1,35 +1,29 @@
-//! The camera, and the curve of the world beneath it.
-//!
-//! Ahead of the player the ground bends away, as on a rolling log. That puts a real horizon, with
-//! sky above it, within the area of interest: things rise over it instead of popping into view,
-//! and nothing far away needs drawing.
+//! The camera: where it stands, what it can see, and where things are in its picture.
 
 use glam::{Mat4, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles, camera::rh};
 use protocol::Size;
 
-/// Metres ahead of the player at which the ground starts to bend.
-pub(crate) const BEND_START_METRES: f32 = 11.0;
+/// The draw distance beyond what the camera looks at, where the fog is whole, and where that begins.
+pub const DRAW_DISTANCE_METRES: f32 = 60.0;
+const CLEAR_METRES: f32 = 18.0;
 
-/// Metres that the ground drops, for each square metre of distance past that.
-const BEND: f32 = 0.009;
+pub const FIELD_OF_VIEW_DEGREES: f32 = 50.0;
 
-/// The draw distance, ahead of the player. Past it even a windmill is behind the horizon.
-pub(crate) const DRAW_DISTANCE_METRES: f32 = 52.0;
-
-const FIELD_OF_VIEW_DEGREES: f32 = 50.0;
-
-/// The camera looks at this height above the player's feet, which puts them a little below centre.
-const FOCUS_METRES: f32 = 2.0;
+/// The furthest that the near plane goes, as a share of the distance to what is looked at. Depth has
+/// 16 bits, so it is kept as far out as it can be.
+const NEAR_SHARE: f32 = 0.22;
+const NEAREST_METRES: f32 = 0.08;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     pub size: Size,
     pub eye: Vec3,
-    /// The player's feet.
+    /// The feet of the player whom it follows, or else what it looks at.
     pub subject: Vec3,
     /// The direction of view along the ground.
     pub forward: Vec2,
-    pub bend: f32,
+    /// The depths at which fog begins, and at which it hides everything.
+    pub fog: [f32; 2],
     pub view_projection: Mat4,
     /// Pixels that one metre covers at one metre's distance.
     pub focal_pixels: f32,
@@ -38,49 +32,51 @@ pub struct Camera {
     pub up: Vec3,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Horizon {
-    /// In pixels from the top.
-    pub(crate) row: f32,
-    metres_ahead: f32,
-}
-
 impl Camera {
-    /// Over the shoulder of someone who stands at `feet`.
-    pub fn following(feet: Vec3, yaw: f32, zoom: f32, size: Size) -> Self {
-        let distance = 7.5 + 13.0 * zoom;
-        let pitch = (20.0 + 18.0 * zoom).to_radians();
-        let back = Vec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos());
-        let focus = feet + Vec3::Y * FOCUS_METRES;
-        let camera = Self::looking(focus + back * distance, focus, FIELD_OF_VIEW_DEGREES, size);
-        Self { subject: feet, bend: BEND, ..camera }
+    /// With nothing near the eye. `degrees` is the field of view from top to bottom.
+    pub fn looking(eye: Vec3, focus: Vec3, degrees: f32, size: Size) -> Self {
+        Self::with_clearance(eye, focus, degrees, size, f32::INFINITY)
     }
 
-    /// In a world that does not bend. `degrees` is the field of view from top to bottom.
-    pub fn looking(eye: Vec3, focus: Vec3, degrees: f32, size: Size) -> Self {
+    /// With something as near as `clearance` metres to the eye, which it must not cut into.
+    pub fn with_clearance(
+        eye: Vec3,
+        focus: Vec3,
+        degrees: f32,
+        size: Size,
+        clearance: f32,
+    ) -> Self {
         let pixels = size.to_vec2();
         let distance = eye.distance(focus);
-        let view = rh::view::look_at_mat4(eye, focus, Vec3::Y);
+        let forward = (focus - eye).xz().normalize_or(Vec2::NEG_Y);
+        // Leaning this way changes nothing, except that looking straight down has north at the top.
+        let above = Vec3::Y + navigation::at_height(forward, 0.0) * (eye.y - focus.y).signum();
+        let view = rh::view::look_at_mat4(eye, focus, above.normalize());
         let fov = degrees.to_radians();
-        let near = distance * 0.22;
-        let far = distance * 12.0;
-        let projection = rh::proj::directx::perspective(fov, pixels.x / pixels.y, near, far);
+        let focal_pixels = pixels.y / 2.0 / (fov / 2.0).tan();
+        let corner = (pixels / 2.0 / focal_pixels).extend(1.0).length();
+        let near = (distance * NEAR_SHARE).min(clearance / corner).max(NEAREST_METRES);
+        // A camera that stands far off shows as much again beyond.
+        let fog = [CLEAR_METRES, DRAW_DISTANCE_METRES]
+            .map(|beyond| distance + beyond * (distance / 25.0).max(1.0));
+        let projection =
+            rh::proj::directx::perspective(fov, pixels.x / pixels.y, near, fog[1] * 1.25);
         Self {
             size,
             eye,
             subject: focus,
-            forward: (focus - eye).xz().normalize_or(Vec2::NEG_Y),
-            bend: 0.0,
+            forward,
+            fog,
             view_projection: projection * view,
-            focal_pixels: pixels.y / 2.0 / (fov / 2.0).tan(),
+            focal_pixels,
             right: view.row(0).xyz(),
             up: view.row(1).xyz(),
         }
     }
 
-    /// The middle of the ground that it shows well: ahead of a player whom it follows.
-    pub fn middle(&self) -> Vec2 {
-        self.subject.xz() + self.forward * if self.bend > 0.0 { 10.0 } else { 0.0 }
+    /// The middle of the ground that it shows well: ahead of what it looks at, the more the lower it is.
+    pub fn middle(&self) -> Vec3 {
+        self.subject + navigation::at_height(self.forward, 0.0) * 10.0 * self.up.y.powi(2)
     }
 
     /// Metres that `point` is ahead of the player.
@@ -92,17 +88,22 @@ impl Camera {
     /// The pixel that shows `point`, from the top left, and the point's depth in metres.
     #[inline]
     pub fn project(&self, point: Vec3) -> (Vec2, f32) {
-        let drop = self.bend * (self.ahead(point) - BEND_START_METRES).max(0.0).powi(2);
-        let clip = self.view_projection * (point - Vec3::Y * drop).extend(1.0);
+        let clip = self.view_projection * point.extend(1.0);
         ((clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * self.size.to_vec2(), clip.w)
     }
 
-    /// Where the line of sight through a point of the picture, each part from 0 to 1, meets level
-    /// ground at the player's feet. Above the horizon it is far off in that direction.
-    pub fn ground_at(&self, point: Vec2) -> Vec2 {
+    /// The way that the line of sight goes through a point of the picture, each part from 0 to 1,
+    /// for each metre of depth.
+    pub fn ray(&self, point: Vec2) -> Vec3 {
         let pixels = (point - 0.5) * self.size.to_vec2() / self.focal_pixels;
-        let ray = self.up.cross(self.right) + self.right * pixels.x - self.up * pixels.y;
-        self.eye.xz() + ray.xz() * (self.eye.y - self.subject.y) / (-ray.y).max(0.01)
+        self.up.cross(self.right) + self.right * pixels.x - self.up * pixels.y
+    }
+
+    /// The corners of a box around all that it can see.
+    pub(crate) fn bounds(&self) -> [Vec3; 2] {
+        let far = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
+            .map(|corner| self.eye + self.ray(corner) * self.fog[1]);
+        [far.into_iter().fold(self.eye, Vec3::min), far.into_iter().fold(self.eye, Vec3::max)]
     }
 
     /// The point that this camera shows where `earlier` showed `point`, if they have one zoom.
@@ -121,34 +122,20 @@ impl Camera {
     /// Frustum culling: the depth of a sphere's centre, if any of the sphere may be in the picture.
     #[inline]
     pub fn visible_depth(&self, centre: Vec3, radius: f32) -> Option<f32> {
-        let (pixel, depth) = self.project(centre);
-        if depth < -radius || self.ahead(centre) - radius > DRAW_DISTANCE_METRES {
-            return None;
-        }
+        let clip = self.view_projection * centre.extend(1.0);
+        let depth = clip.w;
         let half = self.size.to_vec2() / 2.0;
-        // The centre's distance from each side of the frustum, all scaled by its depth.
-        let outside = (pixel - half).abs() * depth.abs() - half * depth;
+        // The centre's distance from each side of the frustum, and the radius, both scaled alike.
+        let outside = (clip.xy().abs() - depth) * half;
         let allowed = (half * half + self.focal_pixels.powi(2)).map(f32::sqrt) * radius;
-        (depth.abs() < 0.01 || outside.cmple(allowed).all()).then_some(depth)
+        (depth >= -radius && depth - radius <= self.fog[1] && outside.cmple(allowed).all())
+            .then_some(depth)
     }
 
-    /// Where level ground at `height` meets the sky.
-    pub(crate) fn horizon(&self, height: f32) -> Horizon {
-        let distances = BEND_START_METRES as u8..DRAW_DISTANCE_METRES as u8;
-        let candidates = distances.map(f32::from).map(|ahead| {
-            let point = self.subject.xz() + self.forward * ahead;
-            let (pixel, _) = self.project(point.extend(height).xzy());
-            Horizon { row: pixel.y, metres_ahead: ahead }
-        });
-        candidates.min_by(|a, b| a.row.total_cmp(&b.row)).unwrap_or_default()
-    }
-
-    #[inline]
-    pub(crate) fn is_behind(&self, horizon: Horizon, point: Vec3) -> bool {
-        self.ahead(point) > horizon.metres_ahead && {
-            let (pixel, _) = self.project(point);
-            pixel.y > horizon.row
-        }
+    /// The row, from the top, at which level ground would meet the sky. It may be far outside the picture.
+    pub(crate) fn horizon(&self) -> f32 {
+        let look = self.up.cross(self.right);
+        self.size.height as f32 / 2.0 + self.focal_pixels * look.y / look.xz().length().max(0.01)
     }
 
     /// Radians to the left of north.

@@ -9,10 +9,9 @@ use content::{Color, ZoneLayout};
 use glam::{Quat, Vec2, Vec3};
 use protocol::Size;
 
-pub(crate) use self::camera::{BEND_START_METRES, DRAW_DISTANCE_METRES};
 pub use self::{
-    camera::Camera,
-    shapes::{Shapes, TintedVertex, on_ground, tint},
+    camera::{Camera, DRAW_DISTANCE_METRES, FIELD_OF_VIEW_DEGREES},
+    shapes::{Shapes, TintedVertex, on_floor, tint},
 };
 
 /// Frames of animation in a second. Poses are cached by frame, and so are shared between views.
@@ -93,7 +92,7 @@ impl Scene {
             let min = Vec2::X * bar.x * index as f32;
             Label::Box { min, max: min + bar, color: Color(*color) }
         });
-        let camera = Camera::following(Vec3::ZERO, 0.0, 0.5, size);
+        let camera = Camera::looking(Vec3::Z, Vec3::ZERO, FIELD_OF_VIEW_DEGREES, size);
         Self { labels: labels.collect(), ..Self::empty(camera) }
     }
 

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 use content::{Color, ZoneLayout};
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::Camera;
 
@@ -15,8 +15,14 @@ pub struct TintedVertex {
     pub color: [u8; 4],
 }
 
-pub fn on_ground(layout: &ZoneLayout, point: Vec2) -> Vec3 {
-    Vec3::new(point.x, layout.ground.height(point), point.y)
+/// A point of the map, on the floor of the storey of `near`, or on the water above that.
+pub fn on_floor(layout: &ZoneLayout, point: Vec2, near: Vec3) -> Vec3 {
+    let height = layout.floor_height(point, near);
+    Vec3::new(
+        point.x,
+        layout.ground.water_level().map_or(height, |level| height.max(level)),
+        point.y,
+    )
 }
 
 /// A colour with an opacity from 0 to 1.
@@ -42,19 +48,21 @@ impl Shapes {
     }
 
     /// A circle on the ground, which follows its slopes.
-    pub fn disc(&mut self, layout: &ZoneLayout, centre: Vec2, radius: f32, color: [u8; 4]) {
+    pub fn disc(&mut self, layout: &ZoneLayout, centre: Vec3, radius: f32, color: [u8; 4]) {
         let sides = sides_for(radius);
         let direction = |side: u32| Vec2::from_angle(TAU * side as f32 / sides as f32);
-        let rim: Vec<_> =
-            (0..=sides).map(|side| on_ground(layout, centre + direction(side) * radius)).collect();
-        let middle = on_ground(layout, centre);
+        let rim: Vec<_> = (0..=sides)
+            .map(|side| on_floor(layout, centre.xz() + direction(side) * radius, centre))
+            .collect();
+        let middle = on_floor(layout, centre.xz(), centre);
         rim.windows(2).for_each(|edge| self.polygon([middle, edge[0], edge[1]], color));
     }
 
     /// The annulus on the ground between two radii.
-    pub fn ring(&mut self, layout: &ZoneLayout, centre: Vec2, radii: [f32; 2], color: [u8; 4]) {
-        let point =
-            |angle: f32, radius: f32| on_ground(layout, centre + Vec2::from_angle(angle) * radius);
+    pub fn ring(&mut self, layout: &ZoneLayout, centre: Vec3, radii: [f32; 2], color: [u8; 4]) {
+        let point = |angle: f32, radius: f32| {
+            on_floor(layout, centre.xz() + Vec2::from_angle(angle) * radius, centre)
+        };
         self.strip(sides_for(radii[1]), |share| {
             radii.map(|radius| TintedVertex { position: point(share * TAU, radius), color })
         });

@@ -62,7 +62,7 @@ fn gouraud(vertex: Vertex) -> GouraudTextured {
     let light = vec3f(0.56, 0.59, 0.68) + 0.1 * normal.y + vec3f(0.52, 0.46, 0.33) * max(dot(normal, frame.sun), 0.0);
     let fogged = fog(world);
     let color = vertex.color.rgb * mix(light, vec3f(1.0), vertex.color.a) * (1.0 - fogged) * (1.0 - vertex.y_scale_flash.y);
-    return GouraudTextured(frame.view_projection * vec4f(bent(world), 1.0), color, vertex.uv, frame.horizon * fogged + vertex.y_scale_flash.y);
+    return GouraudTextured(frame.view_projection * vec4f(world, 1.0), color, vertex.uv, frame.horizon * fogged + vertex.y_scale_flash.y);
 }
 
 @vertex

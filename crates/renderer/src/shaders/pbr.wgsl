@@ -19,7 +19,7 @@ struct Surface {
 @vertex
 fn pbr_vertex(vertex: Vertex) -> Surface {
     let world = world_position(vertex);
-    let clip = frame.view_projection * vec4f(bent(world), 1.0);
+    let clip = frame.view_projection * vec4f(world, 1.0);
     return Surface(clip, world, rotated(vertex, vertex.normal.xyz), vertex.color, vec4f(vertex.material.xyz, vertex.y_scale_flash.y), vertex.uv);
 }
 

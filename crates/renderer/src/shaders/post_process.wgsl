@@ -61,7 +61,7 @@ fn ssao_motion_blur_fragment(@builtin(position) position: vec4f) -> @location(0)
         color = (color + color_at(pixel + smear * 0.25) + color_at(pixel - smear * 0.25)
             + color_at(pixel + smear * 0.5) + color_at(pixel - smear * 0.5)) / 5.0;
     }
-    if frame.ssao > 0.0 && clip.z < 0.999 {
+    if frame.ssao > 0.0 && clip.z < 1.0 {
         color *= 1.0 - ssao(pixel, here) * vec3f(1.0, 0.95, 0.8);
     }
     return vec4f(color, 1.0);

@@ -1,7 +1,7 @@
 // What needs no light: decals, particles, the sky and labels.
 
 // Metres by which a decal is moved towards the eye, so that the ground's facets do not cut it.
-const DECAL_LIFT = 0.45;
+const DECAL_LIFT = 0.3;
 
 struct Tinted {
     @builtin(position) clip: vec4f,
@@ -10,8 +10,7 @@ struct Tinted {
 
 @vertex
 fn tinted_vertex(@location(0) world: vec3f, @location(1) color: vec4f) -> Tinted {
-    let position = bent(world);
-    let lifted = position + normalize(frame.eye - position) * DECAL_LIFT;
+    let lifted = world + normalize(frame.eye - world) * DECAL_LIFT;
     return Tinted(frame.view_projection * vec4f(lifted, 1.0), vec4f(color.rgb, color.a * (1.0 - fog(world))));
 }
 
@@ -21,7 +20,7 @@ fn clip_of(pixel: vec2f, depth: f32) -> vec4f {
 
 @vertex
 fn sky_vertex(@location(0) pixel: vec3f, @location(1) color: vec4f) -> Tinted {
-    return Tinted(clip_of(pixel.xy, 0.9999), color);
+    return Tinted(clip_of(pixel.xy, 1.0), color);
 }
 
 @fragment

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bot_ai::Activity;
 use fastrand::Rng;
 use game_server::{Event, SeatKey};
-use glam::Vec2;
+use glam::Vec3;
 use orchestrator::{Fleet, JoinRequest, Reservation};
 use protocol::{
     CharacterId, EngineId, LinkId, Seat, SessionId,
@@ -287,7 +287,7 @@ fn view_report(number: u64) -> ViewReport {
         character,
         world: EngineId(u64::MAX),
         zone: ZONE,
-        position: Vec2::ZERO,
+        position: Vec3::ZERO,
         wanted: CEILING.mode_for(&settings),
         mode: CEILING.mode_for(&settings),
         settings,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use game_server::SeatKey;
+use glam::Vec3Swizzles;
 use protocol::{CellRect, RegionPosition, limits::VIEW_METRES};
 
 use crate::{
@@ -56,7 +57,8 @@ pub(super) fn replicas_agree(simulation: &mut Simulation, seats: &[SeatKey]) -> 
     for &(link, seat) in seats {
         let view = simulation.replicas[link.0 as usize].at_seat(seat);
         let (avatar, zone) = view.ok_or_else(|| format!("{seat:?} has no view"))?;
-        let area = CellRect::around(avatar.position(), VIEW_METRES, avatar.layout.terrain.metres());
+        let area =
+            CellRect::around(avatar.position().xz(), VIEW_METRES, avatar.layout.space.metres());
         let name = &avatar.attached.name;
         for one in &entities {
             let (cell, spot) = RegionPosition::of(one.position);

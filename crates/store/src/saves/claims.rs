@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::Vec2;
-use protocol::{CharacterId, ItemId};
+use protocol::{CharacterId, ItemId, Point};
 use serde::Deserialize;
 
 use super::{AvatarState, CharacterProgress, CharacterTotals, ClaimedCharacter};
@@ -25,6 +25,7 @@ struct CharacterRow {
     ban_until: Option<u64>,
     zone: Option<String>,
     x: Option<f32>,
+    y: Option<f32>,
     z: Option<f32>,
     health: Option<u64>,
     cooldowns: Option<String>,
@@ -42,7 +43,7 @@ impl Transaction {
         ids: &[CharacterId],
     ) -> Result<Vec<Option<ClaimedCharacter>>> {
         let query = sql("SELECT characters.id, epoch, name, class, tester, ban_reason,
-                                ban_until, zone, x, z, health, cooldowns, kills, experience, gold,
+                                ban_until, zone, x, y, z, health, cooldowns, kills, experience, gold,
                                 trades, progress
                          FROM characters JOIN accounts ON accounts.id = account_id
                          WHERE characters.id IN (SELECT id FROM batch)");
@@ -113,7 +114,8 @@ fn avatar_state(row: &CharacterRow) -> Option<AvatarState> {
     let cooldowns = row.cooldowns.as_deref().and_then(|text| serde_json::from_str(text).ok());
     Some(AvatarState {
         zone: row.zone.clone()?,
-        position: Some(Vec2::new(row.x?, row.z?)).filter(|position| position.is_finite())?,
+        position: Some(Point { xz: Vec2::new(row.x?, row.z?), y: row.y })
+            .filter(|position| position.is_finite())?,
         health: row.health?.try_into().ok()?,
         cooldowns: cooldowns.unwrap_or_default(),
     })

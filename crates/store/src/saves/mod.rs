@@ -28,7 +28,8 @@ pub(crate) const GOLD_LEDGER: &str =
 pub(crate) const ITEM_LEDGER: &str =
     "character_id, epoch, sequence, time, reason TEXT, trade_id, amount, item_id, kind TEXT";
 pub(crate) const ITEMS: &str = "character_id, id, kind TEXT";
-const SAVE: &str = "id, epoch, sequence, zone TEXT, x FLOAT8, z FLOAT8, health, cooldowns TEXT,
+const SAVE: &str =
+    "id, epoch, sequence, zone TEXT, x FLOAT8, y FLOAT8, z FLOAT8, health, cooldowns TEXT,
     progress TEXT, kills, experience, gold, trades";
 
 impl Store {
@@ -100,8 +101,9 @@ impl Transaction {
                 save.epoch,
                 save.sequence,
                 zone,
-                position.x,
+                position.xz.x,
                 position.y,
+                position.xz.y,
                 health,
                 json(cooldowns),
                 progress.and_then(json),
@@ -113,7 +115,8 @@ impl Transaction {
         }
         let update = "UPDATE characters
             SET saved_epoch = batch.epoch, saved_sequence = batch.sequence, played_at = $1,
-                zone = batch.zone, x = batch.x, z = batch.z, health = batch.health,
+                zone = batch.zone, x = batch.x, y = batch.y, z = batch.z,
+                health = batch.health,
                 cooldowns = batch.cooldowns, progress = COALESCE(batch.progress, characters.progress),
                 kills = batch.kills, experience = batch.experience, gold = batch.gold,
                 trades = batch.trades

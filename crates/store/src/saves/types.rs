@@ -6,9 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use glam::Vec2;
 use protocol::{
-    CharacterId, ItemId,
+    CharacterId, ItemId, Point,
     play::{ContactRules, Lot},
     script::StoreWrites,
 };
@@ -17,7 +16,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AvatarState {
     pub zone: String,
-    pub position: Vec2,
+    pub position: Point,
     pub health: u32,
     /// In ticks. Empty when all are ready.
     pub cooldowns: Vec<u16>,

@@ -3,9 +3,9 @@
 //! This reads what walking and combat have left behind, so neither knows of bodies.
 
 use bevy_ecs::prelude::*;
-use content::{Skill, SkillShape};
+use content::{STOREY_METRES, Skill, SkillShape};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use navigation::{Cone, at_height, scatter_hash};
+use navigation::{Cone, EYE_METRES, at_height, scatter_hash};
 use protocol::{
     TICK_SECONDS,
     frame::EntityKind,
@@ -50,7 +50,7 @@ pub(crate) fn touch(
     let mut used = Vec::new();
     for (&NetId(id), transform, stats, health, events) in &characters {
         if health.is_alive() && bodies.approach(transform.position, stats.radius) {
-            let feet = at_height(transform.position, 0.0);
+            let feet = transform.position;
             let radius = stats.radius;
             let height = CHARACTER_METRES.max(radius * 2.5);
             bodies.changes.pushers.push(Pusher { id, feet, radius, height });
@@ -77,29 +77,39 @@ pub(crate) fn touch(
     }
     bodies.restore_due(|stack| {
         characters.iter().any(|(_, transform, stats, health, _)| {
-            health.is_alive() && stack.footprint.clearance(transform.position).0 < stats.radius
+            health.is_alive()
+                && stack.footprint.distance(transform.position.xz()) < stats.radius
+                && (transform.position.y - stack.at.y).abs() < STOREY_METRES
         })
     });
 }
 
 impl Bodies {
-    /// Those within `radius` of `centre` along the ground, each with its centre and its own radius.
-    fn near(&self, centre: Vec2, radius: f32) -> Vec<(usize, Vec3, f32)> {
-        let placed = self.grid.around(centre, radius + self.widest).filter_map(|index| {
+    /// Those within `radius` of someone whose feet are at `feet`, each with its centre and its own radius.
+    fn near(&self, feet: Vec3, radius: f32) -> Vec<(usize, Vec3, f32)> {
+        let placed = self.grid.around(feet.xz(), radius + self.widest).filter_map(|index| {
             Some((index, self.poses[index]?.position(), self.kind(index).radius()))
         });
-        placed.filter(|(_, at, own)| at.xz().distance(centre) <= radius + own).collect()
+        let nearest_part = |at: Vec3| feet.with_y(at.y.clamp(feet.y, feet.y + STRIKE_METRES));
+        placed.filter(|(_, at, own)| at.distance(nearest_part(*at)) <= radius + own).collect()
+    }
+
+    /// The same, without those that a wall or a floor hides.
+    fn exposed(&self, feet: Vec3, radius: f32) -> Vec<(usize, Vec3, f32)> {
+        let mut near = self.near(feet, radius);
+        near.retain(|(_, at, _)| self.layout.space.is_clear(feet + Vec3::Y * EYE_METRES, *at));
+        near
     }
 
     /// Whether a character could touch any body. None of those returns from under its hands.
-    fn approach(&mut self, position: Vec2, radius: f32) -> bool {
+    fn approach(&mut self, position: Vec3, radius: f32) -> bool {
         let near = self.near(position, radius + NEAR_METRES);
         near.iter().for_each(|(index, ..)| self.hold(*index));
         !near.is_empty()
     }
 
     /// One tick of a skill at `origin`: a cone's swing, a circle's pulse or a missile's stride.
-    fn strike(&mut self, skill: &Skill, origin: Vec2, direction: Vec2) {
+    fn strike(&mut self, skill: &Skill, origin: Vec3, direction: Vec2) {
         match skill.shape {
             SkillShape::Circle { radius, .. } => self.blast(origin, radius, skill.force),
             SkillShape::Cone { degrees } if degrees >= 360.0 => {
@@ -107,19 +117,21 @@ impl Bodies {
             }
             SkillShape::Cone { degrees } => {
                 let cone = Cone::new(origin, direction, skill.range, degrees);
-                for (index, centre, radius) in self.near(origin, skill.range) {
-                    if centre.y - radius < STRIKE_METRES && cone.touches(centre.xz(), radius) {
-                        let away = (centre.xz() - origin).normalize_or(direction);
+                for (index, centre, radius) in self.exposed(origin, skill.range) {
+                    if centre.y - radius < origin.y + STRIKE_METRES
+                        && cone.touches(centre.with_y(origin.y), radius)
+                    {
+                        let away = (centre - origin).xz().normalize_or(direction);
                         self.shove(index, away, skill.force);
                     }
                 }
             }
             SkillShape::Missile { speed } => {
                 let stride = speed * TICK_SECONDS;
-                for (index, centre, radius) in self.near(origin, stride) {
+                for (index, centre, radius) in self.exposed(origin, stride) {
                     // Each is struck in the one tick in which the missile draws level with it.
-                    let offset = origin - centre.xz();
-                    if centre.y - radius < STRIKE_METRES
+                    let offset = (origin - centre).xz();
+                    if centre.y - radius < origin.y + STRIKE_METRES
                         && (0.0..stride).contains(&offset.dot(direction))
                         && offset.perp_dot(direction).abs() <= radius
                     {
@@ -139,10 +151,9 @@ impl Bodies {
     }
 
     /// Physics throws the bodies and any new pieces, so a blast is one push however many it moves.
-    fn blast(&mut self, origin: Vec2, radius: f32, force: f32) {
-        let centre = at_height(origin, 0.0);
+    fn blast(&mut self, centre: Vec3, radius: f32, force: f32) {
         let radius = (radius * SHOCK).max(NEAR_METRES);
-        let near = self.near(origin, radius);
+        let near = self.exposed(centre, radius);
         for &(index, at, _) in &near {
             self.hold(index);
             self.shatter(index, force * (1.0 - at.distance(centre) / radius), Vec3::ZERO);

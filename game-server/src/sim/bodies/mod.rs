@@ -22,8 +22,8 @@ use self::{grid::BodyGrid, replication::Replicated};
 
 pub(crate) use self::contact::touch;
 
-/// The heights between which a body's centre is still in the game.
-const HEIGHT_METRES: std::ops::Range<f32> = -1.0..500.0;
+/// A body that is this far above or below its stack has left the game.
+const HEIGHT_METRES: f32 = 200.0;
 
 /// Those of one zone instance. A body is known by its position in the slots of `plan`.
 pub(crate) struct Bodies {
@@ -106,17 +106,19 @@ impl Bodies {
         ticks_in(self.plan.stacks[stack].respawn_delay)
     }
 
-    /// Whether a body has sunk in a pond, or got to where it cannot be followed.
+    /// Whether a body has sunk in water, or got to where it cannot be followed.
     fn is_lost(&self, index: usize, centre: Vec3) -> bool {
         let at = centre.xz();
         let stack = &self.plan.stacks[self.plan.slots[index].stack];
         let is_wet = |(pond, radius): (Vec2, f32)| at.distance(pond) < radius;
-        !HEIGHT_METRES.contains(&centre.y)
+        let ground = &self.layout.ground;
+        let radius = self.kind(index).radius();
+        (centre.y - stack.at.y).abs() > HEIGHT_METRES
+            || ground.water_level().is_some_and(|level| centre.y + radius < level)
             || at.min_element() < 0.0
-            || at.max_element() >= self.layout.terrain.metres()
-            || at.distance(stack.at) > BodyLayout::LEASH_METRES
-            || (centre.y < self.kind(index).radius() * 2.0
-                && self.layout.ground.ponds().any(is_wet))
+            || at.max_element() >= self.layout.space.metres()
+            || at.distance(stack.at.xz()) > BodyLayout::LEASH_METRES
+            || (ground.ponds().any(is_wet) && centre.y < ground.height(at) + radius * 2.0)
     }
 
     /// Puts off the return of a body's stack.

@@ -66,7 +66,7 @@ pub(crate) fn pulse_areas(
         let centre = transform.position;
         let search =
             TargetSearch { centre, radius, rewind: 0, allegiance, friends: skill.is_friendly() };
-        hits.strike_area(&index, search, area.skill, |_, _| true);
+        hits.strike_area(&index, &context.layout.space, search, area.skill, |_, _| true);
         area.wait_ticks = ticks_in(every) - 1;
         area.pulses_left -= 1;
         area.has_struck = true;

@@ -2,7 +2,8 @@
 
 use bevy_ecs::prelude::*;
 use content::Skill;
-use glam::Vec2;
+use glam::Vec3;
+use navigation::Space;
 use protocol::{EntityId, limits::EFFECT_TARGETS, ticks_in};
 
 use crate::sim::{
@@ -21,12 +22,22 @@ struct Hit {
     is_wound: bool,
 }
 
+struct Candidate {
+    /// Its squared distance, and its id.
+    rank: (u32, EntityId),
+    entity: Entity,
+    position: Vec3,
+}
+
+/// Rays that one effect may cast, nearest first, which bounds its cost beside a crowd that a wall hides.
+const SIGHT_RAYS: usize = 3 * EFFECT_TARGETS;
+
 /// This tick's hits, in the order in which they were struck.
 #[derive(Resource, Default)]
 pub(crate) struct Hits {
     pending: Vec<Hit>,
-    /// Scratch space for [`Self::strike_area`], each with its squared distance.
-    candidates: Vec<(f32, EntityId, Entity)>,
+    /// Scratch space for [`Self::strike_area`].
+    candidates: Vec<Candidate>,
 }
 
 /// The players who have earned a kill, until the realm takes them.
@@ -44,33 +55,39 @@ impl Hits {
         self.pending.push(Hit { source, skill, victim, is_wound: false });
     }
 
-    /// Strikes the nearest [`EFFECT_TARGETS`] of those that `search` finds and the skill `touches`,
-    /// which is given each one's position and radius.
+    /// Strikes the nearest [`EFFECT_TARGETS`] of those in sight that `search` finds and the skill
+    /// `touches`, which is given each one's position and radius.
     pub(super) fn strike_area(
         &mut self,
         index: &SpatialIndex,
+        space: &Space,
         search: TargetSearch,
         skill: u8,
-        touches: impl Fn(Vec2, f32) -> bool,
+        touches: impl Fn(Vec3, f32) -> bool,
     ) {
         let Self { pending, candidates } = self;
         candidates.clear();
         index.around(search, |victim, at| {
             if touches(at, victim.radius) {
-                candidates.push((at.distance_squared(search.centre), victim.id, victim.entity));
+                let rank = (at.distance_squared(search.centre).to_bits(), victim.id);
+                candidates.push(Candidate { rank, entity: victim.entity, position: at });
             }
         });
-        if candidates.len() > EFFECT_TARGETS {
-            candidates.select_nth_unstable_by_key(EFFECT_TARGETS, |(distance, id, _)| {
-                (distance.to_bits(), *id)
-            });
-            candidates.truncate(EFFECT_TARGETS);
+        if candidates.len() > SIGHT_RAYS {
+            candidates.select_nth_unstable_by_key(SIGHT_RAYS, |candidate| candidate.rank);
+            candidates.truncate(SIGHT_RAYS);
         }
         // The order in which a tree finds its points depends on the processor's instructions.
-        candidates.sort_unstable_by_key(|(_, id, _)| *id);
+        candidates.sort_unstable_by_key(|candidate| candidate.rank);
         let source = search.allegiance.caster;
-        let victims = candidates.iter().map(|&(.., victim)| victim);
-        pending.extend(victims.map(|victim| Hit { source, skill, victim, is_wound: false }));
+        let victims =
+            candidates.iter().filter(|victim| space.is_in_sight(search.centre, victim.position));
+        pending.extend(victims.take(EFFECT_TARGETS).map(|victim| Hit {
+            source,
+            skill,
+            victim: victim.entity,
+            is_wound: false,
+        }));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Arrows and bolts in flight.
 
 use bevy_ecs::prelude::*;
-use glam::Vec2;
+use glam::{Vec3, Vec3Swizzles};
 use protocol::{EntityId, Facing, TICK_SECONDS};
 
 use super::hits::Hits;
@@ -15,15 +15,15 @@ use crate::sim::{
 /// How many times its range a missile follows a target that runs away.
 const PURSUIT: f32 = 2.0;
 
-/// A missile with a target follows it over any obstacle, since the hit was judged when it was
-/// loosed. One without flies straight, until it meets a foe or an obstacle.
+/// A missile with a target follows it, and one without flies straight at whoever is in its way. Walls
+/// and the ground stop both. Its position is that of feet whose eyes it would be level with.
 #[derive(Component)]
 pub(crate) struct Missile {
     allegiance: Allegiance,
     skill: u8,
     target: Option<EntityId>,
     /// Metres a tick.
-    stride: Vec2,
+    stride: Vec3,
     metres_left: f32,
 }
 
@@ -32,7 +32,7 @@ impl Missile {
         allegiance: Allegiance,
         skill: u8,
         target: Option<EntityId>,
-        velocity: Vec2,
+        velocity: Vec3,
         range: f32,
     ) -> Self {
         let metres_left = if target.is_some() { range * PURSUIT } else { range };
@@ -48,22 +48,30 @@ pub(crate) fn fly_missiles(
     mut hits: ResMut<Hits>,
     mut missiles: Query<(Entity, &NetId, &mut Missile, &mut Transform)>,
 ) {
-    let terrain = &context.layout.terrain;
+    let space = &*context.layout.space;
     for (entity, id, mut missile, mut transform) in &mut missiles {
         let stride = missile.stride.length();
         let (victim, stopped) = match missile.target.map(|target| index.get(target)) {
             Some(Some(target)) => {
                 let offset = target.position - transform.position;
-                missile.stride = offset.normalize_or(Vec2::Y) * stride;
-                transform.facing = Facing::towards(offset);
-                ((offset.length() <= stride + target.radius).then_some(*target), false)
+                missile.stride = offset.normalize_or(Vec3::Z) * stride;
+                transform.facing = Facing::towards(offset.xz());
+                let arrives = offset.length() <= stride + target.radius;
+                let next =
+                    if arrives { target.position } else { transform.position + missile.stride };
+                let stopped = !space.is_in_sight(transform.position, next);
+                ((arrives && !stopped).then_some(*target), stopped)
             }
             Some(None) => (None, true),
             None if context.pack().skills[missile.skill].is_friendly() => (None, true),
             None => {
-                let halfway = transform.position + missile.stride / 2.0;
-                let foe = index.nearest_foe(halfway, stride / 2.0, missile.allegiance);
-                (foe, !terrain.is_free(transform.position + missile.stride))
+                let next = transform.position + missile.stride;
+                let halfway = transform.position.midpoint(next);
+                let foe = index.nearest_foe(space, halfway, stride / 2.0, missile.allegiance);
+                let is_inside =
+                    next.xz().min_element() >= 0.0 && next.xz().max_element() < space.metres();
+                let foe = foe.filter(|_| space.is_in_sight(transform.position, halfway));
+                (foe, !is_inside || !space.is_in_sight(transform.position, next))
             }
         };
         missile.metres_left -= stride;

@@ -2,9 +2,8 @@
 
 use bevy_ecs::prelude::*;
 use content::SkillShape;
-use glam::Vec2;
 use protocol::{
-    EntityId, Facing,
+    EntityId, Facing, Point,
     frame::{Appearance, EntityKind},
     ticks_in,
 };
@@ -37,14 +36,15 @@ pub(crate) fn strike(
     Some(())
 }
 
-pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, position: Vec2) -> Option<()> {
+pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, at: Point) -> Option<()> {
     let has_room = world.query::<&Area>().iter(world).len() < AREAS;
     let context = world.resource::<ZoneContext>();
     let caster = world.resource::<SpatialIndex>().get(source)?;
     let shape = context.pack().skills.items().get(usize::from(skill))?.shape;
     let SkillShape::Circle { delay, pulses, .. } = shape else { return None };
-    let side = 0.0..context.layout.terrain.metres();
-    let is_within = side.contains(&position.x) && side.contains(&position.y);
+    let side = 0.0..context.layout.space.metres();
+    let is_within = side.contains(&at.xz.x) && side.contains(&at.xz.y);
+    let position = context.layout.resolve_near(at, caster.position);
     let stats = world.get::<Stats>(caster.entity).filter(|_| is_within && has_room)?;
     let area = Area::new(stats.allegiance(source, context), skill, ticks_in(delay), pulses);
     let visual = Visual(Appearance::plain(EntityKind::Area { skill }, stats.side, Some(source)));

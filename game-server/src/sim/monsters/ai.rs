@@ -2,16 +2,17 @@
 
 use bevy_ecs::prelude::*;
 use content::Monster;
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{EntityId, Facing, input::Action, limits::SKILL_SLOTS, ticks_in};
 
 use super::{
-    pathfinding::{Pathfinder, Route},
+    pathfinding::{Pathfinder, Steering, Traveller},
+    spacing::Surrounds,
     threat::Threat,
 };
 use crate::sim::{
     characters::{Control, Health, Skills, Stats, StatusEffects},
-    components::{Transform, ZoneContext, ZoneRng},
+    components::{Footing, Transform, ZoneContext, ZoneRng},
     entity_ids::NetId,
     script_hooks::ScriptHooks,
     spatial_index::{Combatant, SpatialIndex},
@@ -19,6 +20,9 @@ use crate::sim::{
 
 /// Ticks between two looks around for foes.
 const LOOK_TICKS: u32 = 16;
+
+/// Ticks between two looks at whether its foe is in sight. It also looks before each blow.
+const SIGHT_TICKS: u32 = 8;
 
 /// Ticks of chasing without getting a foe in reach, after which a monster gives up: nine seconds.
 const GIVE_UP_TICKS: u16 = 300;
@@ -44,29 +48,32 @@ enum AiState {
 }
 
 #[derive(Component)]
-#[require(Route)]
+#[require(Steering)]
 pub(crate) struct Ai {
     /// Its position in the pack's monsters.
     pub(crate) kind: u8,
-    pub(super) home: Vec2,
+    pub(super) home: Vec3,
     state: AiState,
     threat: Threat,
+    /// Whether its foe was in sight when it last looked.
+    sees_foe: bool,
     /// For one that a script has brought in, the ticks until it goes.
     pub(super) lifetime_ticks: Option<u16>,
     /// Ticks for which it has been chasing.
     pub(crate) fight_ticks: u32,
     /// A script's orders: a slot to use with its target, and a place to go to.
     pub(super) cast: Option<(u8, Option<EntityId>)>,
-    pub(super) goal: Option<Vec2>,
+    pub(super) goal: Option<Vec3>,
 }
 
 impl Ai {
-    pub(super) fn new(kind: u8, home: Vec2, lifetime_ticks: Option<u16>) -> Self {
+    pub(super) fn new(kind: u8, home: Vec3, lifetime_ticks: Option<u16>) -> Self {
         Self {
             kind,
             home,
             state: AiState::Resting { ticks: 0 },
             threat: Threat::default(),
+            sees_foe: true,
             lifetime_ticks,
             fight_ticks: 0,
             cast: None,
@@ -76,6 +83,17 @@ impl Ai {
 
     pub(super) fn reset(&mut self) {
         *self = Self::new(self.kind, self.home, self.lifetime_ticks);
+    }
+
+    pub(super) fn go_home(
+        &self,
+        context: &ZoneContext,
+        transform: &mut Transform,
+        footing: &mut Footing,
+    ) {
+        if let Some(home) = context.layout.space.locate(self.home) {
+            footing.teleport(transform, home);
+        }
     }
 
     /// Its target first.
@@ -117,8 +135,8 @@ impl Ai {
             }
             _ => {}
         }
-        let goal =
-            self.home + Facing(rng.0.u8(..)).direction() * monster.wanders * rng.0.f32().sqrt();
+        let goal = self.home.xz()
+            + Facing(rng.0.u8(..)).direction() * monster.wanders * rng.0.f32().sqrt();
         self.state = AiState::Wandering { goal, ticks: WANDER_TICKS };
         let direction = (goal - position).normalize_or_zero();
         if monster.wanders > 0.0 { direction * WANDER_SPEED } else { Vec2::ZERO }
@@ -132,7 +150,8 @@ type AiQuery<'a> = (
     &'a Skills,
     &'a mut Ai,
     &'a mut Control,
-    &'a mut Route,
+    &'a mut Steering,
+    &'a mut Footing,
     &'a mut Transform,
     &'a mut Health,
     &'a mut StatusEffects,
@@ -144,8 +163,11 @@ pub(crate) fn think(
     script_hooks: Res<ScriptHooks>,
     mut rng: ResMut<ZoneRng>,
     mut pathfinder: ResMut<Pathfinder>,
+    mut surrounds: ResMut<Surrounds>,
     mut monsters: Query<AiQuery>,
 ) {
+    let space = &*context.layout.space;
+    surrounds.clear();
     for (
         entity,
         &NetId(id),
@@ -153,7 +175,8 @@ pub(crate) fn think(
         skills,
         mut ai,
         mut control,
-        mut route,
+        mut steering,
+        mut footing,
         mut transform,
         mut health,
         mut effects,
@@ -165,22 +188,34 @@ pub(crate) fn think(
         }
         let monster = &context.pack().monsters[ai.kind];
         let position = transform.position;
-        let mut steer = |goal| route.steer(entity, id, position, goal, &context, &mut pathfinder);
+        // By a route if it has one, and else straight at `aim`.
+        let mut steer = |goal: Vec3, aim: Vec2| {
+            let traveller = Traveller { entity, id, walker: &footing.0, speed: stats.speed };
+            let route = steering.steer(traveller, goal, &context, &mut pathfinder);
+            route.unwrap_or_else(|| (aim - position.xz()).normalize_or_zero())
+        };
         let is_chasing = matches!(ai.state, AiState::Chasing { .. });
         ai.fight_ticks = if is_chasing { ai.fight_ticks.saturating_add(1) } else { 0 };
         match ai.state {
             AiState::Resting { .. } | AiState::Wandering { .. } => {
-                control.direction = ai.idle(monster, position, &mut rng);
+                control.direction = ai.idle(monster, position.xz(), &mut rng);
                 if monster.notices > 0.0
                     && context.tick.is_turn_of::<LOOK_TICKS>(id.slot())
-                    && let Some(foe) =
-                        index.nearest_foe(position, monster.notices, stats.allegiance(id, &context))
+                    && let Some(foe) = index.nearest_foe(
+                        space,
+                        position,
+                        monster.notices,
+                        stats.allegiance(id, &context),
+                    )
                 {
                     ai.add_threat(foe.id, 0.0);
                 }
             }
             AiState::Chasing { fruitless_ticks, recovery_ticks: recovery_ticks @ 1.. } => {
                 ai.state = AiState::Chasing { fruitless_ticks, recovery_ticks: recovery_ticks - 1 };
+                if let Some(foe) = ai.foes().next().and_then(|foe| index.get(foe)) {
+                    surrounds.claim(foe.id, (position - foe.position).xz(), stats.radius);
+                }
             }
             AiState::Chasing { fruitless_ticks, .. } => {
                 let willing = fruitless_ticks < GIVE_UP_TICKS
@@ -199,7 +234,14 @@ pub(crate) fn think(
                 let slots = if is_scripted { 1 } else { SKILL_SLOTS as u8 };
                 let (ordered, target) =
                     ai.cast.take().filter(|(slot, _)| skills.ready(*slot).is_some()).unzip();
-                let slot = ordered.or_else(|| choose_skill(skills, slots, gap, &context));
+                let chosen = choose_skill(skills, slots, gap, &context);
+                let looks = context.tick.is_turn_of::<SIGHT_TICKS>(id.slot())
+                    && (gap <= weapon_reach || !ai.sees_foe);
+                if looks || chosen.is_some() && ai.sees_foe {
+                    ai.sees_foe = space.is_in_sight(position, foe.position);
+                }
+                let is_in_reach = gap <= weapon_reach && ai.sees_foe;
+                let slot = ordered.or(chosen.filter(|_| ai.sees_foe));
                 let used = slot.and_then(|slot| skills.ready(slot));
                 let recovery_ticks =
                     used.map_or(0, |skill| ticks_in(context.pack().skills[skill].recovery));
@@ -208,21 +250,28 @@ pub(crate) fn think(
                     slot.map(|slot| Action { slot, aim: None, target, seen: context.tick });
                 ai.goal.take_if(|goal| goal.distance_squared(position) <= ARRIVED_METRES.powi(2));
                 if let Some(goal) = ai.goal {
-                    control.direction = steer(goal);
-                } else if slot.is_none() && gap > weapon_reach {
-                    control.direction = steer(approach_point(id, foe, weapon_reach, position));
+                    control.direction = steer(goal, goal.xz());
+                } else if is_in_reach {
+                    let aside =
+                        surrounds.claim(foe.id, (position - foe.position).xz(), stats.radius);
+                    control.direction = if slot.is_none() { aside } else { Vec2::ZERO };
+                } else if slot.is_none() {
+                    control.direction =
+                        steer(foe.position, approach_point(id, foe, weapon_reach, position));
                 }
-                let fruitless_ticks = if gap > weapon_reach { fruitless_ticks + 1 } else { 0 };
+                let fruitless_ticks = if is_in_reach { 0 } else { fruitless_ticks + 1 };
                 ai.state = AiState::Chasing { fruitless_ticks, recovery_ticks };
             }
             AiState::Retreating { ticks: ticks @ 1.. }
                 if position.distance_squared(ai.home) > ARRIVED_METRES.powi(2) =>
             {
-                control.direction = steer(ai.home);
+                control.direction = steer(ai.home, ai.home.xz());
                 ai.state = AiState::Retreating { ticks: ticks - 1 };
             }
             AiState::Retreating { ticks } => {
-                transform.position = if ticks == 0 { ai.home } else { position };
+                if ticks == 0 {
+                    ai.go_home(&context, &mut transform, &mut footing);
+                }
                 *health = Health::full(health.max);
                 ai.reset();
             }
@@ -237,7 +286,8 @@ fn choose_skill(skills: &Skills, slots: u8, gap: f32, context: &ZoneContext) -> 
 }
 
 /// Where to make for. Each monster aims a little to its own side, so that a pack fans out.
-fn approach_point(id: EntityId, foe: &Combatant, reach: f32, position: Vec2) -> Vec2 {
+fn approach_point(id: EntityId, foe: &Combatant, reach: f32, position: Vec3) -> Vec2 {
     let sideways = (id.slot() * 3 % 7) as f32 / 3.0 - 1.0;
-    foe.position + (foe.position - position).normalize_or_zero().perp() * sideways * reach.min(1.5)
+    foe.position.xz()
+        + (foe.position - position).xz().normalize_or_zero().perp() * sideways * reach.min(1.5)
 }

@@ -1,76 +1,89 @@
-//! Getting around obstacles, on a budget.
+//! Getting around walls and up stairs, on a budget.
 
 use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
-use glam::Vec2;
-use navigation::{PathSearch, SearchProgress};
+use glam::{Vec2, Vec3};
+use navigation::{Route, RouteSearch, SearchProgress, Walker};
 use protocol::EntityId;
 
-use crate::sim::components::{Transform, ZoneContext};
+use crate::sim::components::{Footing, ZoneContext};
 
-/// Tiles that a zone's searches may examine in one tick, which is about half a millisecond.
-const TILES_PER_TICK: u32 = 3000;
+/// Polygons that a zone's searches may examine in one tick, which is about half a millisecond.
+const POLYGONS_PER_TICK: u32 = 2000;
+
+/// What starting a search costs of those.
+const START_POLYGONS: u32 = 10;
 
 /// Searches that may wait. A monster that finds the queue full walks straight, and asks again.
 const WAITING_SEARCHES: usize = 256;
 
-/// A path may be this much longer than twice the straight line. It bounds a hopeless search.
-const DETOUR_METRES: f32 = 30.0;
+/// A route may be this much longer than twice the straight line, which leaves room for far stairs.
+const DETOUR_METRES: f32 = 80.0;
 
 /// Ticks between two checks that the way is still clear.
 const CHECK_TICKS: u32 = 8;
 
-/// How far a goal may move before its path is out of date.
+/// How far a goal may move before its route is out of date.
 const STALE_METRES: f32 = 3.0;
 
-const WAYPOINT_METRES: f32 = 0.5;
+/// How far from a goal that is off the mesh, such as someone in mid-jump, a route may end.
+const NEAR_METRES: f32 = 3.0;
 
-#[derive(Component, Default)]
-pub(crate) struct Route {
-    /// The goal of the last search that was asked for.
-    goal: Option<Vec2>,
-    searching: bool,
-    /// The next one last.
-    waypoints: Vec<Vec2>,
+#[derive(Clone, Copy)]
+pub(super) struct Traveller<'a> {
+    pub(super) entity: Entity,
+    pub(super) id: EntityId,
+    pub(super) walker: &'a Walker,
+    pub(super) speed: f32,
 }
 
-impl Route {
-    /// The direction in which to walk for `goal`: straight, unless a path has been found.
+#[derive(Component, Default)]
+pub(crate) struct Steering {
+    /// The goal of the last search that was asked for.
+    goal: Option<Vec3>,
+    searching: bool,
+    route: Route,
+}
+
+impl Steering {
+    /// The direction of the route to `goal`. `None` while there is none, or the way is straight.
     pub(super) fn steer(
         &mut self,
-        entity: Entity,
-        id: EntityId,
-        position: Vec2,
-        goal: Vec2,
+        traveller: Traveller,
+        goal: Vec3,
         context: &ZoneContext,
         pathfinder: &mut Pathfinder,
-    ) -> Vec2 {
-        let stale = self.goal.is_none_or(|old| old.distance_squared(goal) > STALE_METRES.powi(2));
+    ) -> Option<Vec2> {
+        let Traveller { entity, id, walker, speed } = traveller;
+        let space = &context.layout.space;
         if !self.searching && context.tick.is_turn_of::<CHECK_TICKS>(id.slot()) {
-            if context.layout.terrain.is_line_free(position, goal) {
-                self.goal = None;
-                self.waypoints.clear();
-            } else if stale && pathfinder.waiting.len() < WAITING_SEARCHES {
+            let is_stale =
+                self.goal.is_none_or(|old| old.distance_squared(goal) > STALE_METRES.powi(2));
+            if space.is_straight_walk(walker, goal) {
+                *self = Self::default();
+            } else if (is_stale || self.route.is_blocked(space, walker))
+                && pathfinder.waiting.len() < WAITING_SEARCHES
+            {
                 self.goal = Some(goal);
                 self.searching = true;
                 pathfinder.waiting.push_back(entity);
             }
         }
-        let is_reached =
-            |next: &mut Vec2| next.distance_squared(position) < WAYPOINT_METRES.powi(2);
-        while self.waypoints.pop_if(is_reached).is_some() {
-            // At the path's end, a goal that is still out of sight deserves another search.
-            self.goal = self.goal.filter(|_| self.searching || !self.waypoints.is_empty());
+        if self.route.is_empty() {
+            return None;
         }
-        (*self.waypoints.last().unwrap_or(&goal) - position).normalize_or_zero()
+        let heading = self.route.heading(space, walker, speed);
+        // At the route's end, a goal that is still round a corner deserves another search.
+        self.goal = self.goal.filter(|_| self.searching || heading.is_some());
+        heading
     }
 }
 
 /// A zone's searches, served in turn. One that outlasts a tick's budget goes on in the next.
 #[derive(Resource, Default)]
 pub(crate) struct Pathfinder {
-    search: PathSearch,
+    search: RouteSearch,
     waiting: VecDeque<Entity>,
     /// Whether `search` is the first waiting monster's.
     begun: bool,
@@ -79,29 +92,33 @@ pub(crate) struct Pathfinder {
 pub(crate) fn find_paths(
     context: Res<ZoneContext>,
     mut pathfinder: ResMut<Pathfinder>,
-    mut monsters: Query<(&Transform, &mut Route)>,
+    mut monsters: Query<(&Footing, &mut Steering)>,
 ) {
     let Pathfinder { search, waiting, begun } = &mut *pathfinder;
-    let terrain = &context.layout.terrain;
-    let mut budget = TILES_PER_TICK;
-    while let Some(&entity) = waiting.front() {
-        if let Ok((transform, mut route)) = monsters.get_mut(entity) {
-            if !*begun
-                && let Some(start) = terrain.tile_near(transform.position)
-                && let Some(goal) = route.goal.and_then(|goal| terrain.tile_near(goal))
-            {
-                let longest = 2.0 * start.as_vec2().distance(goal.as_vec2()) + DETOUR_METRES;
-                search.begin(terrain.grid(), start, goal, longest);
-                *begun = true;
-            }
-            route.waypoints = match begun.then(|| search.advance(terrain.grid(), &mut budget)) {
-                Some(SearchProgress::Searching) => return,
-                Some(SearchProgress::Found(tiles)) => {
-                    tiles.iter().skip(1).rev().map(|tile| tile.as_vec2() + 0.5).collect()
+    let space = &context.layout.space;
+    let mut budget = POLYGONS_PER_TICK;
+    while let Some(&entity) = waiting.front().filter(|_| budget > 0) {
+        if let Ok((Footing(walker), mut steering)) = monsters.get_mut(entity) {
+            if !*begun && let Some(goal) = steering.goal {
+                budget = budget.saturating_sub(START_POLYGONS);
+                if let Some(end) =
+                    space.locate(goal).or_else(|| space.nearest(goal, NEAR_METRES, Some(walker)))
+                {
+                    search.begin(
+                        space,
+                        walker,
+                        &end,
+                        2.0 * walker.position().distance(goal) + DETOUR_METRES,
+                    );
+                    *begun = true;
                 }
-                Some(SearchProgress::Unreachable) | None => Vec::new(),
+            }
+            steering.route = match begun.then(|| search.advance(space, &mut budget)) {
+                Some(SearchProgress::Searching) => return,
+                Some(SearchProgress::Found(route)) => route,
+                Some(SearchProgress::Unreachable) | None => Route::default(),
             };
-            route.searching = false;
+            steering.searching = false;
         }
         *begun = false;
         waiting.pop_front();

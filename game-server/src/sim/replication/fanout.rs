@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Publication, RegionWatch};
 
-/// Regions that one link may follow: four of the largest zones. Further wishes are ignored.
-const REGIONS_PER_LINK: usize = 16_384;
+/// Regions that one link may follow: all of the largest zone. Further wishes are ignored.
+const REGIONS_PER_LINK: usize = 65_536;
 
 #[derive(Default)]
 struct Subscriptions {

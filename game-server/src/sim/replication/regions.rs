@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use protocol::{
-    Cell, EntityId, REGION_METRES, RegionId, RegionPosition, ZoneId,
+    Cell, EntityId, REGION_METRES, RegionId, RegionPosition, WalkerState, ZoneId,
     frame::{
         BodyChange, Effect, EffectKind, EntitySpawn, Motion, OwnState, RegionChanges, Status,
         StatusChange,
@@ -14,7 +14,7 @@ use super::{Publication, ZoneChunks};
 use crate::sim::{
     characters::{self, CombatEvents, Health, Skills, Stats, StatusEffects},
     combat::Area,
-    components::{LastPublished, PublishedState, Transform, Visual},
+    components::{Footing, LastPublished, PublishedState, Transform, Visual},
     entity_ids::{EntityIds, NetId},
     players::Controller,
 };
@@ -147,6 +147,7 @@ impl Regions {
             starts.push(publication.chunks.next_index());
             let is_due = region.watched && publication.tick.is_turn_of::<HEARTBEAT_TICKS>(index);
             if !changes.is_empty() || is_due {
+                changes.sort();
                 let chunks =
                     publication.chunks.push_changes(cell_at(index), &mut region.sequence, changes);
                 publication.movements += changes.moved.len();
@@ -178,7 +179,7 @@ pub(crate) fn publish(
     mut entity_ids: ResMut<EntityIds>,
     mut characters: Query<(Visible, &mut LastPublished, Character)>,
     mut skill_entities: Query<(Visible, &mut LastPublished, Option<&Area>), Without<Health>>,
-    players: Query<(&Controller, &Transform, &Stats, &Health, &StatusEffects)>,
+    players: Query<(&Controller, &Transform, &Footing, &Stats, &Health, &StatusEffects)>,
 ) {
     let regions = &mut *regions;
     regions.cells.resize(entity_ids.slots(), None);
@@ -203,12 +204,14 @@ pub(crate) fn publish(
     }
     regions.encode(zone, publication);
 
-    for (controller, transform, stats, health, effects) in &players {
+    for (controller, transform, footing, stats, health, effects) in &players {
         let Some((link, seat)) = controller.seat else { continue };
         let speed = characters::speed(stats, health, effects) * f32::from(is_predicted);
         let applied = controller.applied;
         let backlog = controller.backlog();
-        let state = OwnState { seat, applied, backlog, position: transform.position, speed };
+        // A mode that is not predicted moves its players by itself.
+        let walker = WalkerState { position: transform.position, ..footing.0.state() };
+        let state = OwnState { seat, applied, backlog, walker, speed };
         publication.own.push((link, state));
     }
 }

@@ -1,7 +1,6 @@
 //! What a moderator does once: to a character, to an account or to everyone.
 
 use axum::Json;
-use glam::Vec2;
 use protocol::{
     api,
     calls::world::{AdminOrder, ModeratorAction},
@@ -91,13 +90,17 @@ pub(crate) async fn announce(state: State, JsonBody(order): JsonBody<api::Announ
 pub(crate) async fn teleport(state: State, JsonBody(order): JsonBody<api::Teleport>) -> Done {
     let Lookup { name, found } = character_named(&state.store, &order.character).await?;
     let zone = order.zone;
-    let position = order.position.map(Vec2::from_array);
-    let at = position.map(|at| format!(" at {}, {}", at.x, at.y)).unwrap_or_default();
+    let position = order.position;
+    let at = position
+        .map(|at| format!(" at {}", at.to_string().trim_matches(['[', ']'])))
+        .unwrap_or_default();
     let work = async {
         let character = found?;
         ensure_known("zone", &zone, state.packs.current().zones.ids())?;
         if position.is_some_and(|position| !position.is_finite()) {
-            return Err(Problem::bad_request("A position is two finite numbers, in metres."));
+            return Err(Problem::bad_request(
+                "A position is two or three finite numbers, in metres.",
+            ));
         }
         let act = ModeratorAction::Teleport { zone: zone.clone(), position };
         send_order(&state, AdminOrder::Act(character.id, act)).await?;

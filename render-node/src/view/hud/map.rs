@@ -1,7 +1,7 @@
 //! The minimap, which holds nothing that its player could not find out by looking around.
 
 use content::{ZoneLayout, ZoneLocation};
-use glam::Vec2;
+use glam::Vec3;
 use itertools::Itertools;
 use protocol::{
     cards::{Blip, MapMarker, QuestMarker, QuestMarkerKind, ZoneMap},
@@ -11,6 +11,7 @@ use protocol::{
 };
 use replica::{Avatar, Entity, ZoneReplica};
 
+use super::plan::{self, rounded};
 use crate::{compose::LABEL_METRES, quests};
 
 /// The map goes out several times a second, and shares a connection with the video.
@@ -32,17 +33,20 @@ pub(super) fn zone_map(layout: &ZoneLayout) -> ZoneMap {
         let npc = &pack.npcs[spawn.npc];
         MapMarker { vendor: !npc.wares.is_empty(), ..marker(&npc.name, spawn.at) }
     });
-    let paths = ground.path_segments().map(|(from, to, width)| (rounded(from), rounded(to), width));
+    let paths = ground.path_segments().map(|(from, to, width)| (from.into(), to.into(), width));
     ZoneMap {
-        metres: layout.terrain.metres(),
+        metres: layout.space.metres(),
         hostile_players: zone.hostile_players,
         grass: zone.colors.grass[0].to_string(),
         path: zone.colors.path.to_string(),
         water: zone.colors.water[1].to_string(),
         paths: paths.collect(),
-        ponds: ground.ponds().map(|(at, radius)| (rounded(at), radius)).collect(),
+        ponds: ground.ponds().map(|(at, radius)| (at.into(), radius)).collect(),
         portals: portals.collect(),
         villagers: npcs.collect(),
+        terrain: zone.terrain,
+        relief: plan::relief(layout),
+        buildings: plan::buildings(layout),
     }
 }
 
@@ -71,16 +75,19 @@ pub(super) fn map(avatar: &Avatar, zone: &ZoneReplica, goals: Vec<QuestMarker>) 
     shown.sort_unstable_by_key(|entity| entity.id);
     let blips = shown.into_iter().map(|entity| {
         let at = rounded(entity.position());
+        let is_level = avatar.layout.is_within(position, f32::INFINITY, entity.position());
+        let storey = if is_level { 0 } else { (entity.position().y - position.y).signum() as i8 };
         match &entity.appearance.name {
             Some(name) if is_in_party(entity) => {
                 let health = f32::from(entity.status.health) / 255.0;
-                Blip::Party { at, name: name.to_string(), health }
+                Blip::Party { at, storey, name: name.to_string(), health }
             }
-            _ if avatar.is_foe(entity) => Blip::Foe { at },
-            _ => Blip::Friend { at },
+            _ if avatar.is_foe(entity) => Blip::Foe { at, storey },
+            _ => Blip::Friend { at, storey },
         }
     });
-    ToPage::Map { position: rounded(position), blips: blips.collect(), goals }
+    let elevation = (position.y * 4.0).round() / 4.0;
+    ToPage::Map { position: rounded(position), elevation, blips: blips.collect(), goals }
 }
 
 /// Where the quests under way lead, and then where new ones are given.
@@ -118,24 +125,22 @@ pub(super) fn goals(layout: &ZoneLayout, sheet: &Sheet) -> Vec<QuestMarker> {
 /// The layout knows better than the pack, since it may be stretched.
 fn npc_location(layout: &ZoneLayout, npc: u16) -> Option<ZoneLocation> {
     match layout.npcs.iter().find(|spawn| spawn.npc == npc) {
-        Some(spawn) => Some(ZoneLocation { zone: layout.zone_index(), at: spawn.at, radius: 0.0 }),
+        Some(spawn) => {
+            Some(ZoneLocation { zone: layout.zone_index(), at: spawn.at.into(), radius: 0.0 })
+        }
         None => layout.pack().npc_location(npc),
     }
 }
 
 /// The centres and radii of those `locations` that are in this zone, or else a portal towards one.
-fn waypoints(layout: &ZoneLayout, locations: &[ZoneLocation]) -> Vec<(Vec2, f32)> {
+fn waypoints(layout: &ZoneLayout, locations: &[ZoneLocation]) -> Vec<(Vec3, f32)> {
     let here = layout.zone_index();
     let near = locations.iter().filter(|site| site.zone == here).take(MOST_LOCATIONS);
-    let mut points = near.map(|site| (site.at, site.radius)).collect_vec();
+    let mut points =
+        near.map(|site| (navigation::at_height(site.at.xz, 0.0), site.radius)).collect_vec();
     if points.is_empty() {
         let portal = locations.iter().find_map(|far| layout.pack().portal_towards(here, far.zone));
         points.extend(portal.map(|portal| (layout.portals[portal].at, 0.0)));
     }
     points
-}
-
-/// To a quarter of a metre, which is under a pixel of the map and short as JSON.
-fn rounded(point: Vec2) -> [f32; 2] {
-    ((point * 4.0).round() / 4.0).into()
 }

@@ -5,6 +5,7 @@
 
 mod cards;
 mod map;
+mod plan;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -14,10 +15,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use glam::IVec3;
 use protocol::{
     EntityId, Seat,
     calls::world::Hud,
-    cards::{QuestMarker, TargetCard},
+    cards::{FloorPlan, QuestMarker, TargetCard},
     channel::ToPage,
     play::{Sheet, SocialStatus, TradeView},
 };
@@ -67,6 +69,9 @@ struct SentPanels {
     npc: Option<Option<(u16, u32)>>,
     goals: Option<(u32, Vec<QuestMarker>)>,
     map: Option<ToPage>,
+    /// Floor plans go by [`plan::plan_key`].
+    plan_key: Option<IVec3>,
+    plan: Option<FloorPlan>,
     map_checked: Option<Instant>,
 }
 
@@ -159,6 +164,17 @@ impl HudDiff {
         let (_, goals) =
             panels.goals.get_or_insert_with(|| (version, map::goals(&avatar.layout, sheet)));
         let map = map::map(avatar, zone, goals.clone());
-        send_changed(&mut panels.map, &map, page, || map.clone())
+        send_changed(&mut panels.map, &map, page, || map.clone())?;
+
+        // A jump does not change the storey.
+        let feet = avatar.walker().footing().position();
+        if panels.plan_key != Some(plan::plan_key(feet)) {
+            let plan = plan::floor_plan(&avatar.layout, feet);
+            // A welcome leaves the page with an empty one.
+            panels.plan.get_or_insert_default();
+            send_changed(&mut panels.plan, &plan, page, || ToPage::FloorPlan(plan.clone()))?;
+            panels.plan_key = Some(plan::plan_key(feet));
+        }
+        Some(())
     }
 }

@@ -16,7 +16,11 @@ use super::map;
 
 /// One who `has_travelled` is turned, since the keys that took them into a portal are still held.
 pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
-    let away = avatar.layout.away_from_portals(avatar.attached.position).filter(|_| has_travelled);
+    let arrival = avatar.attached.walker.position;
+    let away = avatar
+        .layout
+        .start_outlook(arrival)
+        .or_else(|| avatar.layout.away_from_portals(arrival).filter(|_| has_travelled));
     let class = avatar.class();
     let pack = avatar.layout.pack();
     let skills = class.skills.iter().map(|skill| &pack.skills[skill]).enumerate();
@@ -36,6 +40,7 @@ pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
         skills: skills.collect(),
         chart: map::zone_map(&avatar.layout),
         yaw: away.map(|direction| f32::atan2(-direction.x, -direction.y)),
+        can_jump: pack.rules.agent().jump > 0.0,
     }
 }
 

@@ -1,5 +1,7 @@
 //! The bytes and images that a glTF file refers to.
 
+use std::borrow::Cow;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use gltf::{
     Accessor, Gltf,
@@ -7,23 +9,23 @@ use gltf::{
     buffer::{Source, View},
 };
 use image::RgbaImage;
-use protocol::limits::MODEL_TRIANGLES;
+use protocol::limits::LEVEL_TRIANGLES;
 
 use crate::model::resources::{Fetch, check_size, decode_texture};
 
-pub(super) struct Buffers<'a> {
+pub(crate) struct Buffers<'a> {
     pub(super) gltf: &'a Gltf,
     fetch_sibling: Fetch<'a>,
-    bytes: Vec<Vec<u8>>,
+    bytes: Vec<Cow<'a, [u8]>>,
 }
 
 impl<'a> Buffers<'a> {
-    pub(super) fn load(gltf: &'a Gltf, fetch_sibling: Fetch<'a>) -> Result<Self, String> {
+    pub(crate) fn load(gltf: &'a Gltf, fetch_sibling: Fetch<'a>) -> Result<Self, String> {
         let mut total_bytes = 0;
         let buffers = gltf.buffers().map(|buffer| {
             let bytes = match buffer.source() {
-                Source::Bin => gltf.blob.clone().ok_or("lacks its binary chunk")?,
-                Source::Uri(uri) => fetch(uri, fetch_sibling)?,
+                Source::Bin => Cow::from(gltf.blob.as_deref().ok_or("lacks its binary chunk")?),
+                Source::Uri(uri) => fetch(uri, fetch_sibling)?.into(),
             };
             total_bytes += bytes.len() as u64;
             check_size(total_bytes)?;
@@ -38,7 +40,7 @@ impl<'a> Buffers<'a> {
     }
 
     pub(super) fn get(&self, buffer: &gltf::Buffer) -> Option<&[u8]> {
-        self.bytes.get(buffer.index()).map(Vec::as_slice)
+        self.bytes.get(buffer.index()).map(|bytes| &bytes[..])
     }
 
     /// Refuses an accessor of another type, or one that reads past its bytes. The library's
@@ -55,8 +57,8 @@ impl<'a> Buffers<'a> {
             return message("of the wrong type for its use");
         }
         let count = accessor.count();
-        if !(1..=MODEL_TRIANGLES * 3).contains(&count) {
-            let limit = format!("a model may have {MODEL_TRIANGLES} triangles");
+        if !(1..=LEVEL_TRIANGLES * 3).contains(&count) {
+            let limit = format!("a level or a model may have {LEVEL_TRIANGLES} triangles");
             return message(&format!("with {count} items; {limit}"));
         }
         let holds = |view: View, offset: usize, count: usize, size: usize| {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use glam::{Vec3, Vec4};
+use glam::{Affine2, Affine3A, Vec2, Vec3, Vec4};
 use gltf::{
     Primitive, Semantic,
     accessor::{
@@ -13,6 +13,7 @@ use gltf::{
     mesh::Mode,
 };
 use image::RgbaImage;
+use rustc_hash::FxHashSet;
 
 use super::buffers::Buffers;
 use crate::{
@@ -20,13 +21,90 @@ use crate::{
     model::{LodMesh, Material, Vertex, resources::check_triangle_count},
 };
 
-/// Decoded textures in one model: four of the largest size.
-const TEXTURE_BYTES: usize = 256 << 20;
+/// Decoded textures in one model or level: sixteen of the largest size.
+const TEXTURE_BYTES: usize = 1 << 30;
+
+/// A closed mesh that is this large every way, and no finer than this, may be a room.
+const ROOM_METRES: f32 = 2.0;
+const ROOM_TRIANGLES: usize = 20_000;
+
+/// What a mesh's vertices follow.
+#[derive(Clone)]
+pub(crate) enum Binding {
+    /// Nothing: they are put where this takes them, for good.
+    Fixed(Affine3A),
+    Node {
+        joint: u16,
+        is_mirrored: bool,
+    },
+    Skin(Range<u16>),
+}
+
+/// One glTF primitive.
+pub(crate) struct PrimitiveMesh<'a> {
+    pub(crate) vertices: Vec<Vertex>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    material: gltf::Material<'a>,
+    is_animated: bool,
+}
+
+impl<'a> PrimitiveMesh<'a> {
+    pub(crate) fn read(
+        buffers: &Buffers,
+        primitive: &Primitive<'a>,
+        binding: &Binding,
+    ) -> Result<Self, String> {
+        let (mut vertices, mut triangles) = read(buffers, primitive, binding)?;
+        if primitive.get(&Semantic::Normals).is_none() {
+            (vertices, triangles) = faceted(&vertices, &triangles);
+        }
+        let is_mirrored = match binding {
+            Binding::Fixed(matrix) => {
+                let for_normals = matrix.matrix3.inverse().transpose();
+                for vertex in &mut vertices {
+                    vertex.position = matrix.transform_point3(vertex.position);
+                    vertex.normal = (for_normals * vertex.normal).normalize_or(Vec3::Y);
+                }
+                matrix.matrix3.determinant() < 0.0
+            }
+            Binding::Node { is_mirrored, .. } => *is_mirrored,
+            Binding::Skin(_) => false,
+        };
+        if !vertices.iter().all(|vertex| vertex.position.is_finite()) {
+            return Err(NOT_FINITE.to_owned());
+        }
+        if is_mirrored {
+            triangles.iter_mut().for_each(|triangle| triangle.reverse());
+        }
+        let is_animated = !matches!(binding, Binding::Fixed(_));
+        Ok(Self { vertices, triangles, material: primitive.material(), is_animated })
+    }
+
+    /// The corners of the box around it.
+    pub(crate) fn bounds(&self) -> [Vec3; 2] {
+        let positions = self.vertices.iter().map(|vertex| vertex.position);
+        positions.fold([Vec3::MAX, Vec3::MIN], |[min, max], at| [min.min(at), max.max(at)])
+    }
+
+    /// Only a sheet or a room shows its back. Exporters mark solids as double-sided too.
+    fn shows_back(&self, is_cut_out: bool, has_rooms: bool) -> bool {
+        let [min, max] = self.bounds();
+        let is_room = has_rooms
+            && (max - min).min_element() >= ROOM_METRES
+            && self.triangles.len() <= ROOM_TRIANGLES;
+        self.material.double_sided()
+            && (is_cut_out || is_room || is_open(&self.vertices, &self.triangles))
+    }
+}
+
+pub(super) const NOT_FINITE: &str = "has a vertex or a transform that is not a finite number";
 
 #[derive(Default)]
-pub(super) struct MeshBuilder {
+pub(crate) struct MeshBuilder {
     vertices: Vec<Vertex>,
     pub(super) back_faces: usize,
+    /// Whether closed meshes may be seen from within, as a level's are.
+    has_rooms: bool,
     /// Triangles by their position in `images`.
     submeshes: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
     images: Vec<RgbaImage>,
@@ -35,49 +113,34 @@ pub(super) struct MeshBuilder {
 }
 
 impl MeshBuilder {
-    /// Adds a mesh that follows the joints of its `skin`, or else the joint of its `node`.
-    pub(super) fn add(
-        &mut self,
-        buffers: &Buffers,
-        mesh: &gltf::Mesh,
-        node: u16,
-        skin: Option<Range<u16>>,
-        mirrored: bool,
-    ) -> Result<(), String> {
-        for primitive in mesh.primitives() {
-            let (mut vertices, mut triangles) = read(buffers, &primitive, node, skin.clone())?;
-            if primitive.get(&Semantic::Normals).is_none() {
-                (vertices, triangles) = faceted(&vertices, &triangles);
-            }
-            if mirrored {
-                triangles.iter_mut().for_each(|triangle| triangle.reverse());
-            }
-            let material = primitive.material();
-            let texture = material.pbr_metallic_roughness().base_color_texture();
-            let texture = texture.map(|info| info.texture().index());
-            let is_opaque = material.alpha_mode() == AlphaMode::Opaque;
-            let cutoff = if is_opaque { 0.0 } else { material.alpha_cutoff().unwrap_or(0.5) };
-            let cutoff = (cutoff * 255.0) as u8;
-            let image = texture.map(|it| self.image(buffers, it, cutoff)).transpose()?;
-            let first = self.vertices.len() as u32;
-            let submesh = self.submeshes.entry(image).or_default();
-            submesh.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
-            self.vertices.extend(&vertices);
-            // Only a sheet, such as a leaf or a cape, shows its back. Exporters mark solids too.
-            if material.double_sided() && (cutoff > 0 || is_open(&vertices, &triangles)) {
-                let first = self.vertices.len() as u32;
-                submesh.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
-                self.back_faces += triangles.len();
-                let back = |vertex: &Vertex| Vertex { normal: -vertex.normal, ..*vertex };
-                self.vertices.extend(vertices.iter().map(back));
-            }
-            let count: usize = self.submeshes.values().map(Vec::len).sum();
-            check_triangle_count(count.max(self.vertices.len() / 3))?;
-        }
-        Ok(())
+    pub(crate) fn for_level() -> Self {
+        Self { has_rooms: true, ..Self::default() }
     }
 
-    pub(super) fn finish(self) -> (LodMesh, Vec<RgbaImage>) {
+    pub(crate) fn add(&mut self, buffers: &Buffers, mesh: &PrimitiveMesh) -> Result<(), String> {
+        let PrimitiveMesh { vertices, triangles, material, is_animated } = mesh;
+        let texture = material.pbr_metallic_roughness().base_color_texture();
+        let texture = texture.map(|info| info.texture().index());
+        let is_opaque = material.alpha_mode() == AlphaMode::Opaque;
+        let cutoff = if is_opaque { 0.0 } else { material.alpha_cutoff().unwrap_or(0.5) };
+        let cutoff = (cutoff * 255.0) as u8;
+        let image = texture.map(|it| self.image(buffers, it, cutoff)).transpose()?;
+        let first = self.vertices.len() as u32;
+        let submesh = self.submeshes.entry(image).or_default();
+        submesh.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+        self.vertices.extend(vertices);
+        if mesh.shows_back(cutoff > 0, self.has_rooms) {
+            let first = self.vertices.len() as u32;
+            submesh.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
+            self.back_faces += triangles.len();
+            let back = |vertex: &Vertex| Vertex { normal: -vertex.normal, ..*vertex };
+            self.vertices.extend(vertices.iter().map(back));
+        }
+        let count: usize = self.submeshes.values().map(Vec::len).sum();
+        check_triangle_count(count.max(self.vertices.len() / 3) - self.back_faces, *is_animated)
+    }
+
+    pub(crate) fn finish(self) -> (LodMesh, Vec<RgbaImage>) {
         let mut level = LodMesh { vertices: self.vertices, ..LodMesh::default() };
         for (image, triangles) in self.submeshes {
             level.indices.extend(triangles.as_flattened());
@@ -106,12 +169,21 @@ impl MeshBuilder {
 fn read(
     buffers: &Buffers,
     primitive: &Primitive,
-    node: u16,
-    skin: Option<Range<u16>>,
+    binding: &Binding,
 ) -> Result<(Vec<Vertex>, Vec<[u32; 3]>), String> {
     let material = primitive.material();
     let pbr = material.pbr_metallic_roughness();
-    let uv_set = pbr.base_color_texture().map_or(0, |texture| texture.tex_coord());
+    let texture = pbr.base_color_texture();
+    let tiling = texture.as_ref().and_then(|texture| texture.texture_transform());
+    let own_set = texture.as_ref().map_or(0, |texture| texture.tex_coord());
+    let uv_set = tiling.as_ref().and_then(|tiling| tiling.tex_coord()).unwrap_or(own_set);
+    let tiling = tiling.map_or(Affine2::IDENTITY, |tiling| {
+        Affine2::from_scale_angle_translation(
+            tiling.scale().into(),
+            -tiling.rotation(),
+            tiling.offset().into(),
+        )
+    });
     let expect = |semantic, shapes, types| buffers.expect(primitive.get(&semantic), shapes, types);
     expect(Semantic::Positions, &[Dimensions::Vec3], &[F32])?;
     expect(Semantic::Normals, &[Dimensions::Vec3], &[F32])?;
@@ -141,14 +213,15 @@ fn read(
     for position in reader.read_positions().into_iter().flatten() {
         let linear = base * colors.next().map_or(Vec3::ONE, Vec3::from);
         let color = Color::from_vec3(linear.powf(1.0 / 2.2));
-        let (joints, weights) = match (&skin, bindings.next()) {
-            (Some(skin), Some((joints, weights))) => bind(skin, joints, weights.into())?,
-            _ => ([node, 0, 0, 0], Vec4::X),
+        let (joints, weights) = match (binding, bindings.next()) {
+            (Binding::Skin(skin), Some((joints, weights))) => bind(skin, joints, weights.into())?,
+            (Binding::Node { joint, .. }, _) => ([*joint, 0, 0, 0], Vec4::X),
+            _ => ([0; 4], Vec4::X),
         };
         vertices.push(Vertex {
             position: position.into(),
             normal: normals.next().unwrap_or_default().into(),
-            uv: uvs.next().unwrap_or_default().into(),
+            uv: tiling.transform_point2(uvs.next().map_or(Vec2::ZERO, Vec2::from)),
             material: Material { color, glow: emitted.max_element(), metal, roughness },
             joints,
             weights: weights.into(),
@@ -207,6 +280,6 @@ fn is_open(vertices: &[Vertex], triangles: &[[u32; 3]]) -> bool {
     const RIM: usize = 10;
     let corner = |index: u32| vertices[index as usize].position.to_array().map(f32::to_bits);
     let edges = triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-    let edges: std::collections::HashSet<_> = edges.map(|edge| edge.map(corner)).collect();
+    let edges: FxHashSet<_> = edges.map(|edge| edge.map(corner)).collect();
     edges.iter().filter(|[from, to]| !edges.contains(&[*to, *from])).count() * RIM > edges.len()
 }

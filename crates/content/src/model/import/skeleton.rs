@@ -11,41 +11,64 @@ use gltf::{
     },
     animation::{Interpolation, Property, util::ReadOutputs},
 };
-use protocol::limits::MODEL_NODES;
+use protocol::limits::LEVEL_NODES;
 
 use super::buffers::Buffers;
 use crate::model::skeleton::{AnimationClip, Channel, Skeleton, SkeletonNode};
 
-/// The nodes of the scene, parents first.
-pub(super) struct NodeTree<'a> {
-    pub(super) nodes: Vec<(gltf::Node<'a>, Option<usize>)>,
+/// The nodes of the scene, parents first, and then any others that its skins need.
+pub(crate) struct NodeTree<'a> {
+    pub(crate) nodes: Vec<(gltf::Node<'a>, Option<usize>)>,
+    /// How many of those are in the scene.
+    pub(crate) shown: usize,
     /// For each of the file's nodes, its position in `nodes`.
     positions: Vec<Option<usize>>,
 }
 
 impl<'a> NodeTree<'a> {
-    pub(super) fn of(gltf: &'a Gltf) -> Result<Self, String> {
+    pub(crate) fn of(gltf: &'a Gltf) -> Result<Self, String> {
         let count = gltf.nodes().len();
-        if count > MODEL_NODES {
-            return Err(format!("has {count} nodes; a model may have {MODEL_NODES}"));
+        if count > LEVEL_NODES {
+            return Err(format!("has {count} nodes; a level or a model may have {LEVEL_NODES}"));
         }
-        let is_root = |node: &gltf::Node| {
-            !gltf.nodes().any(|other| other.children().any(|child| child.index() == node.index()))
-        };
-        let roots: Vec<_> = match gltf.default_scene().or_else(|| gltf.scenes().next()) {
-            Some(scene) => scene.nodes().collect(),
-            None => gltf.nodes().filter(is_root).collect(),
-        };
-        let mut pending: Vec<_> = roots.into_iter().map(|node| (node, None)).collect();
-        let mut tree = Self { nodes: Vec::new(), positions: vec![None; count] };
-        while let Some((node, parent)) = pending.pop() {
-            if tree.positions[node.index()].replace(tree.nodes.len()).is_some() {
-                return Err(format!("has node {} in two places, or within itself", node.index()));
-            }
-            pending.extend(node.children().map(|child| (child, Some(tree.nodes.len()))));
-            tree.nodes.push((node, parent));
+        let mut is_root = vec![true; count];
+        gltf.nodes()
+            .flat_map(|node| node.children())
+            .for_each(|child| is_root[child.index()] = false);
+        let roots = || gltf.nodes().filter(|node| is_root[node.index()]);
+        let mut tree = Self { nodes: Vec::new(), shown: 0, positions: vec![None; count] };
+        match gltf.default_scene().or_else(|| gltf.scenes().find(|scene| scene.nodes().len() > 0)) {
+            Some(scene) => tree.add(scene.nodes().collect())?,
+            None => tree.add(roots().collect())?,
+        }
+        tree.shown = tree.nodes.len();
+        let is_missing = |node: &gltf::Node| tree.positions[node.index()].is_none();
+        if gltf.skins().any(|skin| skin.joints().any(|joint| is_missing(&joint))) {
+            tree.add(roots().filter(is_missing).collect())?;
         }
         Ok(tree)
+    }
+
+    fn add(&mut self, roots: Vec<gltf::Node<'a>>) -> Result<(), String> {
+        let mut pending: Vec<_> = roots.into_iter().map(|node| (node, None)).collect();
+        while let Some((node, parent)) = pending.pop() {
+            if self.positions[node.index()].replace(self.nodes.len()).is_some() {
+                return Err(format!("has node {} in two places, or within itself", node.index()));
+            }
+            pending.extend(node.children().map(|child| (child, Some(self.nodes.len()))));
+            self.nodes.push((node, parent));
+        }
+        Ok(())
+    }
+
+    /// Each node's matrix at rest.
+    pub(crate) fn matrices(&self) -> Vec<Affine3A> {
+        let mut matrices: Vec<Affine3A> = Vec::new();
+        for (node, parent) in &self.nodes {
+            let local = Affine3A::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()));
+            matrices.push(parent.map_or(local, |parent| matrices[parent] * local));
+        }
+        matrices
     }
 
     /// A skeleton whose first joints are the nodes themselves, for meshes without a skin.
@@ -77,7 +100,7 @@ pub(super) fn add_skin(
     let first = skeleton.joints.len();
     for joint in skin.joints() {
         let node = tree.positions[joint.index()];
-        let node = node.ok_or("has a skin with a joint that is not in the scene")?;
+        let node = node.ok_or("has a skin with a joint that is within itself")?;
         let matrix = matrices.next().map(|columns| Mat4::from_cols_array_2d(&columns));
         skeleton.joints.push((node, matrix.map_or(Affine3A::IDENTITY, Affine3A::from_mat4)));
     }

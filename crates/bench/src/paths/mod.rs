@@ -1,12 +1,15 @@
-//! The monsters' pathfinder on the Moving AI Lab's maps and scenarios.
+//! The A* that finds routes on the navigation mesh, on the Moving AI Lab's grid maps and scenarios.
+
+mod grid;
 
 use std::{path::Path, time::Instant};
 
 use content::Problem;
-use navigation::{NavGrid, PathSearch, SearchProgress, Tile, path_length};
+use navigation::PathSearch;
 use protocol::decode_text;
 use serde::Serialize;
 
+use self::grid::{Grid, Tile};
 use crate::figures::rounded;
 
 /// The scenario files give lengths to this many tiles.
@@ -34,13 +37,7 @@ pub fn paths(map: &Path, scenario: &Path) -> Result<PathsResult, Problem> {
     let queries = read(scenario, |lines| parse_queries(lines, &grid))?;
     let mut search = PathSearch::default();
     let started = Instant::now();
-    let solve = |query: &Query| {
-        search.begin(&grid, query.start, query.goal, f32::INFINITY);
-        match search.advance(&grid, &mut { u32::MAX }) {
-            SearchProgress::Found(path) => Some(path_length(&path)),
-            SearchProgress::Searching | SearchProgress::Unreachable => None,
-        }
-    };
+    let solve = |query: &Query| grid.shortest(&mut search, query.start, query.goal);
     let lengths: Vec<_> = queries.iter().map(solve).collect();
     let microseconds_per_path =
         rounded(started.elapsed().as_secs_f64() * 1e6 / queries.len() as f64);
@@ -67,7 +64,7 @@ fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Resu
     parse(&lines).map_err(|(line, why)| Problem { line, ..Problem::in_file(path.display(), why) })
 }
 
-fn parse_map(lines: &[NumberedRow]) -> Parsed<NavGrid> {
+fn parse_map(lines: &[NumberedRow]) -> Parsed<Grid> {
     let map_line = lines.iter().position(|(_, line)| line.eq_ignore_ascii_case("map"));
     let no_map = "is not a Moving AI map: it has no line \"map\"";
     let (header, rows) = lines.split_at(map_line.ok_or((None, no_map.to_owned()))? + 1);
@@ -82,7 +79,7 @@ fn parse_map(lines: &[NumberedRow]) -> Parsed<NavGrid> {
     if rows.len() != height as usize {
         return Err((None, format!("has {} rows, and its header says {height}", rows.len())));
     }
-    let mut grid = NavGrid::open(width, height);
+    let mut grid = Grid::open(width, height);
     for ((number, row), y) in rows.iter().zip(0..) {
         let tiles = row.chars().count();
         if tiles != width as usize {
@@ -104,7 +101,7 @@ fn parse_map(lines: &[NumberedRow]) -> Parsed<NavGrid> {
     Ok(grid)
 }
 
-fn parse_queries(lines: &[NumberedRow], grid: &NavGrid) -> Parsed<Vec<Query>> {
+fn parse_queries(lines: &[NumberedRow], grid: &Grid) -> Parsed<Vec<Query>> {
     let is_header =
         |line: &str| line.starts_with('#') || line.to_lowercase().starts_with("version");
     let query = |&(number, line): &NumberedRow| {
@@ -118,11 +115,11 @@ fn parse_queries(lines: &[NumberedRow], grid: &NavGrid) -> Parsed<Vec<Query>> {
         let expected = "expected bucket, map, width, height, start x, start y, goal x, goal y and length, between tabs or spaces";
         let ([width, height, start_x, start_y, goal_x, goal_y], length) =
             numbers.ok_or((Some(number), expected.to_owned()))?;
-        if (width, height) != (grid.width(), grid.height())
+        if (width, height) != (grid.size.x, grid.size.y)
             || start_x.max(goal_x) >= width
             || start_y.max(goal_y) >= height
         {
-            let size = format!("{} by {}", grid.width(), grid.height());
+            let size = format!("{} by {}", grid.size.x, grid.size.y);
             return Err((Some(number), format!("this does not fit the map, which is {size}")));
         }
         Ok(Query { start: Tile::new(start_x, start_y), goal: Tile::new(goal_x, goal_y), length })

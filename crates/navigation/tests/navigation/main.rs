@@ -1,0 +1,7 @@
+mod building;
+mod generated;
+mod movement;
+mod routes;
+mod scenery;
+mod sight;
+mod tiles;
