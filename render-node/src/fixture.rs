@@ -66,7 +66,7 @@ impl ReplicaFixture {
         let centre = self.avatar().position();
         let mut regions = HashMap::<_, Vec<_>>::new();
         for ((offset, appearance), slot) in characters.iter().zip(1..) {
-            let (cell, spot) = RegionPosition::of(centre + *offset);
+            let (cell, spot) = RegionPosition::of(centre + Vec3::new(offset.x, 0.0, offset.y));
             regions.entry(cell).or_default().push(EntitySpawn {
                 motion: Motion { id: EntityId::first_in(slot), spot, facing: Facing::NORTH },
                 appearance: appearance.clone(),
@@ -82,7 +82,7 @@ impl ReplicaFixture {
     pub(crate) fn send_bodies(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
         let centre = self.avatar().position();
         for &(id, offset, rotation) in bodies {
-            let position = Vec3::new(centre.x, 0.0, centre.y) + offset;
+            let position = centre + offset;
             let (cell, pose) = RegionPose::of(Pose::of(position, rotation));
             let bodies = vec![BodyChange { id: BodyId(id), pose: Some(pose) }];
             let changes = RegionChanges { bodies, ..RegionChanges::default() };

@@ -1,6 +1,6 @@
 //! Rigid bodies. The tests play the part of physics.
 
-use glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{IVec3, Vec2, Vec3};
 use protocol::{
     TICK, ZoneId,
     calls::world::ZoneSpec,
@@ -38,8 +38,8 @@ fn pushes_of(realm: &mut TestRealm, player: Player, skill: &str) -> Vec<Push> {
     pushes
 }
 
-fn lying_at(point: Vec2) -> Pose {
-    Pose::upright(Vec3::new(point.x, 0.5, point.y))
+fn lying_at(point: Vec3) -> Pose {
+    Pose::upright(point + Vec3::Y * 0.5)
 }
 
 fn moving(id: BodyId, pose: Pose) -> Event {
@@ -81,7 +81,7 @@ fn only_those_near_a_body_push_and_none_is_slowed() {
     bare.walk(twin, Vec2::X, 35);
 
     let [pusher] = changes(realm.tick()).pushers[..] else { panic!("one pusher") };
-    assert_eq!((pusher.id, pusher.feet.xz()), (walker.entity, bare.see(twin.entity).position));
+    assert_eq!((pusher.id, pusher.feet), (walker.entity, bare.see(twin.entity).position));
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_body_stays_where_physics_left_it_and_does_not_return_onto_someone() {
 #[test]
 fn a_body_that_sinks_or_strays_is_gone_until_it_returns() {
     let absurd = [IVec3::MAX, IVec3::MIN].map(|steps| Pose { steps, ..lying_at(CENTRE) });
-    let strays = [east(26.0), Vec2::splat(120.0)].map(lying_at);
+    let strays = [east(26.0), Vec3::new(120.0, 0.0, 120.0)].map(lying_at);
     for pose in absurd.into_iter().chain(strays) {
         let mut realm = with_one("boulder");
         let home = realm.realm.bodies(ZONE);

@@ -1,4 +1,4 @@
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
     frame::EntityKind,
     input::{Action, Intent},
@@ -12,7 +12,7 @@ use crate::harness::{CENTRE, TestRealm, ZONE, east};
 fn an_axe_hits_its_cone_and_then_must_cool_down() {
     let mut realm = TestRealm::duelling();
     let warrior = realm.player("warrior", CENTRE);
-    let others = [east(2.0), east(2.0) + Vec2::Y, east(-2.0), east(4.0)]
+    let others = [east(2.0), east(2.0) + Vec3::Z, east(-2.0), east(4.0)]
         .map(|place| realm.player("mage", place).entity);
 
     realm.use_on(warrior, "axe", others[0]);
@@ -44,7 +44,7 @@ fn an_arrow_without_a_target_hits_whoever_is_in_its_way() {
     let mut realm = TestRealm::duelling();
     let ranger = realm.player("ranger", CENTRE);
     let [near, far] =
-        [6.0, 10.0].map(|metres| realm.player("mage", CENTRE - Vec2::Y * metres).entity);
+        [6.0, 10.0].map(|metres| realm.player("mage", CENTRE - Vec3::Z * metres).entity);
 
     realm.use_late(ranger, "bow", None, 0);
     realm.wait(1.0);
@@ -147,7 +147,7 @@ fn the_dead_return_to_the_safe_place() {
     assert_eq!(realm.see(mage.entity).position, east(3.0));
     realm.wait(5.0);
 
-    assert!(realm.see(mage.entity).position.distance(Vec2::splat(8.0)) <= 1.0);
+    assert!(realm.see(mage.entity).position.xz().distance(Vec2::splat(8.0)) <= 1.0);
     assert_eq!(realm.hud(mage).health, 130);
 }
 
@@ -183,7 +183,7 @@ fn an_aimed_circle_falls_where_it_is_aimed_but_no_further_than_its_range() {
             })
             .unwrap();
         let expected = east(if is_in_range { metres } else { skill.range });
-        let aim = Some(protocol::input::Aim::new(glam::Vec2::X * metres));
+        let aim = Some(protocol::input::Aim::new(Vec3::X * metres));
         let action = Action { slot: slot as u8, target: None, seen: realm.realm.tick(), aim };
 
         realm.send(mage, Intent { action: Some(action), ..Intent::default() });

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use content::{Pack, PackFiles};
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use protocol::{
-    CharacterId, EntityId, LinkId, Seat, SessionId, Tick, ZoneId,
+    CharacterId, EntityId, LinkId, Point, Seat, SessionId, Tick, ZoneId,
     calls::world::{Hud, ZoneSpec},
     frame::EntityKind,
     input::{Action, Heading, Intent},
@@ -18,10 +18,10 @@ use store::{AvatarState, CharacterProgress, CharacterTotals, ClaimedCharacter};
 pub(crate) const ZONE: ZoneId = ZoneId(0);
 
 /// The middle of the ground. Players arrive in its north-west corner.
-pub(crate) const CENTRE: Vec2 = Vec2::splat(64.0);
+pub(crate) const CENTRE: Vec3 = Vec3::new(64.0, 0.0, 64.0);
 
-pub(crate) fn east(metres: f32) -> Vec2 {
-    CENTRE + Vec2::X * metres
+pub(crate) fn east(metres: f32) -> Vec3 {
+    CENTRE + Vec3::X * metres
 }
 
 #[derive(Clone, Copy)]
@@ -39,8 +39,9 @@ pub(crate) struct TestRealm {
     players: Vec<(Hud, u16)>,
 }
 
-pub(crate) fn claimed(class: &str, position: Vec2) -> ClaimedCharacter {
+pub(crate) fn claimed(class: &str, position: impl Into<Point>) -> ClaimedCharacter {
     let zone = "vale".into();
+    let position = position.into();
     let cooldowns = Vec::new();
     ClaimedCharacter {
         name: "Otter".into(),
@@ -103,11 +104,17 @@ impl TestRealm {
         test
     }
 
-    pub(crate) fn player(&mut self, class: &str, position: Vec2) -> Player {
+    pub(crate) fn player(&mut self, class: &str, position: impl Into<Point>) -> Player {
         self.players(class, position, 1)[0]
     }
 
-    pub(crate) fn players(&mut self, class: &str, position: Vec2, count: usize) -> Vec<Player> {
+    pub(crate) fn players(
+        &mut self,
+        class: &str,
+        position: impl Into<Point>,
+        count: usize,
+    ) -> Vec<Player> {
+        let position = position.into();
         for number in self.players.len() as u32..(self.players.len() + count) as u32 {
             let seat = (LinkId(1), Seat(number));
             let character = CharacterId(number.into());
@@ -161,7 +168,7 @@ impl TestRealm {
 
     pub(crate) fn walk(&mut self, player: Player, direction: Vec2, ticks: u32) {
         for _ in 0..ticks {
-            self.send(player, Intent { heading: Heading::new(direction), action: None });
+            self.send(player, Intent { heading: Heading::new(direction), ..Intent::default() });
             self.tick();
         }
     }
@@ -182,7 +189,7 @@ impl TestRealm {
                 as u8;
         let action =
             Action { slot, aim: None, target, seen: self.realm.tick().plus(1 - ticks_behind) };
-        self.send(player, Intent { heading: Heading::default(), action: Some(action) });
+        self.send(player, Intent { action: Some(action), ..Intent::default() });
         self.tick()
     }
 

@@ -76,7 +76,7 @@ proptest! {
             let before = realm.see(warrior.entity).position;
             realm.next.inputs.extend(inputs.into_iter().map(|(number, heading, action)| {
                 let action = action.map(|(slot, target, seen)| Action { slot, aim: None, target: Some(EntityId::first_in(target)), seen: Tick(seen) });
-                PlayerInput { seat: warrior.seat, number, intent: Intent { heading: Heading(heading), action } }
+                PlayerInput { seat: warrior.seat, number, intent: Intent { heading: Heading(heading), action, jumps: false } }
             }));
             realm.tick();
             prop_assert!(realm.see(warrior.entity).position.distance(before) <= STRIDE + 1e-4);

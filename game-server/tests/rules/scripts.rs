@@ -70,7 +70,12 @@ fn a_script_sees_a_hit_and_its_own_strike_earns_the_kill() {
 fn a_spawned_monster_goes_after_its_time() {
     let mut realm = TestRealm::with("");
 
-    realm.happen(Event::Order(ScriptOrder::Spawn { zone: ZONE, kind: 0, at: CENTRE, ticks: 30 }));
+    realm.happen(Event::Order(ScriptOrder::Spawn {
+        zone: ZONE,
+        kind: 0,
+        at: CENTRE.into(),
+        ticks: 30,
+    }));
     assert_eq!(realm.monster().position, CENTRE);
     realm.wait(1.0);
 
@@ -87,13 +92,18 @@ fn orders_that_name_nothing_real_change_nothing() {
 
     realm.next.events.extend(
         [
-            ScriptOrder::Spawn { zone: ZoneId(9), kind: 0, at: CENTRE, ticks: 30 },
-            ScriptOrder::Spawn { zone: ZONE, kind: 255, at: CENTRE, ticks: 30 },
-            ScriptOrder::Spawn { zone: ZONE, kind: 0, at: Vec2::NAN, ticks: 30 },
-            ScriptOrder::Blast { zone: ZONE, source: mage, skill: circle, at: Vec2::splat(1e9) },
-            ScriptOrder::Blast { zone: ZONE, source: nobody, skill: circle, at: CENTRE },
+            ScriptOrder::Spawn { zone: ZoneId(9), kind: 0, at: CENTRE.into(), ticks: 30 },
+            ScriptOrder::Spawn { zone: ZONE, kind: 255, at: CENTRE.into(), ticks: 30 },
+            ScriptOrder::Spawn { zone: ZONE, kind: 0, at: Vec2::NAN.into(), ticks: 30 },
+            ScriptOrder::Blast {
+                zone: ZONE,
+                source: mage,
+                skill: circle,
+                at: Vec2::splat(1e9).into(),
+            },
+            ScriptOrder::Blast { zone: ZONE, source: nobody, skill: circle, at: CENTRE.into() },
             ScriptOrder::Strike { zone: ZONE, source: mage, skill: 255, victim: mage },
-            ScriptOrder::Walk { zone: ZONE, monster: mage, to: east(5.0) },
+            ScriptOrder::Walk { zone: ZONE, monster: mage, to: east(5.0).into() },
         ]
         .map(Event::Order),
     );

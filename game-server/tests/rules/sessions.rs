@@ -1,4 +1,4 @@
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{
     CharacterId, LinkId, Seat, SessionId,
     calls::world::{DisconnectReason, ServerMessage},
@@ -101,9 +101,9 @@ fn a_character_that_another_world_has_claimed_leaves_this_one() {
 fn a_saved_position_that_cannot_be_stood_on_becomes_the_safe_place() {
     let mut realm = TestRealm::with("ponds = [{ at = [64, 64], radius = 5 }]");
 
-    for saved in [CENTRE, Vec2::NAN, Vec2::new(-3.0, 1e9)] {
+    for saved in [CENTRE.xz(), Vec2::NAN, Vec2::new(-3.0, 1e9)] {
         let mage = realm.player("mage", saved);
-        assert!(realm.see(mage.entity).position.distance(Vec2::splat(8.0)) <= 1.0, "{saved}");
+        assert!(realm.see(mage.entity).position.xz().distance(Vec2::splat(8.0)) <= 1.0, "{saved}");
     }
 }
 

@@ -11,7 +11,7 @@ use protocol::{
         world::{Attached, ModeratorAction, ServerMessage},
     },
     frame::EntityKind,
-    input::{Action, Heading, Intent},
+    input::{Action, Intent},
     play::{Command, Goods, Lot, Notice, Sheet, TradeView},
 };
 use realmcast_game_server::{Event, JournalEntry, PlayerInput, Realm, SeatKey, TickInput};
@@ -315,7 +315,7 @@ impl Town {
         self.happen(Event::Act {
             order: 0,
             character,
-            act: ModeratorAction::Teleport { zone, position: Some(at) },
+            act: ModeratorAction::Teleport { zone, position: Some(at.into()) },
         });
     }
 
@@ -333,7 +333,7 @@ impl Town {
         let views = self.views.get_mut(&player).unwrap();
         views.inputs += 1;
         let action = Some(Action { slot: 1, aim: None, target: None, seen: self.realm.tick() });
-        let intent = Intent { heading: Heading::default(), action };
+        let intent = Intent { action, ..Intent::default() };
         self.next.inputs.push(PlayerInput { seat: views.seat, number: views.inputs, intent });
         self.settle();
     }

@@ -10,7 +10,7 @@ use crate::fixture::{ReplicaFixture, SEAT, player};
 fn scene(fixture: &mut ReplicaFixture) -> Scene {
     let size = Size::new(1280, 720);
     let yaw = std::f32::consts::PI;
-    let viewpoint = Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, target: None };
+    let viewpoint = Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, pitch: 0.0, target: None };
     let snapshot = fixture.replica.snapshot();
     compose(&snapshot, &viewpoint, fixture.now, HoldPolicy::Smooth, &mut HoldState::default())
         .unwrap()
@@ -124,7 +124,8 @@ fn only_the_nearest_bodies_in_view_are_drawn() {
 
     let own = fixture.avatar().position();
     let drawn = boulders(&mut fixture);
-    let furthest = drawn.iter().map(|actor| actor.position.xz().distance(own)).fold(0.0, f32::max);
+    let furthest =
+        drawn.iter().map(|actor| actor.position.xz().distance(own.xz())).fold(0.0, f32::max);
     assert_eq!(drawn.len(), MOST_BODIES);
     assert!(furthest < 2.0 + MOST_BODIES as f32 / 16.0, "{furthest}");
 }

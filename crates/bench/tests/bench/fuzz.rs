@@ -130,7 +130,12 @@ fn datagrams_from_the_world() {
 
 #[test]
 fn datagrams_to_the_world() {
-    let action = Some(Action { slot: 1, target: None, seen: Tick(7), aim: Some(Aim([3, -4])) });
+    let action = Some(Action {
+        slot: 1,
+        target: None,
+        seen: Tick(7),
+        aim: Some(Aim::new(glam::Vec3::new(3.0, 1.0, -4.0))),
+    });
     let mut samples = Vec::new();
     LinkRequest::Subscribe(RegionId { zone: ZONE, cell: Cell { x: 1, z: 2 } }).pack(&mut samples);
     LinkRequest::Input {

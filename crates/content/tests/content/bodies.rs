@@ -1,6 +1,6 @@
 //! Rigid bodies, and the stacks that zones make of them.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use protocol::{calls::world::ZoneSpec, physics::Shape};
 use realmcast_content::ZoneLayout;
 
@@ -42,7 +42,7 @@ fn a_pyramid_is_laid_out_from_the_bottom_with_room_for_its_pieces() {
     );
     assert_eq!(
         (bodies.stacks[1].at, bodies.stacks[1].slots.clone()),
-        (Vec2::new(40.0, 30.0), 9..10)
+        (Vec3::new(40.0, 0.0, 30.0), 9..10)
     );
 }
 

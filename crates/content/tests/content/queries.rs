@@ -107,7 +107,7 @@ fn tasks_lead_to_locations_in_linked_zones_only() {
     let pack = TestPack::new().load();
     let location = |zone, at: [f32; 2], radius| ZoneLocation {
         zone: pack.zones.position(zone).unwrap(),
-        at: at.into(),
+        at: Vec2::from(at).into(),
         radius,
     };
     let locations = |quest: u16, objective: usize| {
@@ -135,7 +135,7 @@ fn monsters_that_roam_are_anywhere_in_their_zone() {
 
     assert_eq!(
         (locations.len(), locations[0].at, locations[0].radius),
-        (1, Vec2::splat(32.0), 32.0)
+        (1, Vec2::splat(32.0).into(), 32.0)
     );
 }
 

@@ -1,6 +1,6 @@
 //! NPCs, places and portals, and walking to them.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use protocol::calls::world::ZoneSpec;
 use realmcast_content::{NpcSpawn, Portal, ZoneLayout};
 
@@ -112,7 +112,11 @@ fn nobody_arrives_in_a_portal_however_wide_the_spread() {
         .lay_out("hub");
     let mut random = fastrand::Rng::with_seed(1);
 
-    assert!((0..500).all(|_| layout.spawn_point(&mut random).distance(layout.portals[0].at) > 3.0));
+    assert!(
+        (0..500).all(
+            |_| layout.spawn_point(&mut random).position().distance(layout.portals[0].at) > 3.0
+        )
+    );
 }
 
 #[test]
@@ -128,10 +132,10 @@ fn a_stretched_zone_moves_its_landmarks_but_not_where_its_portals_lead() {
     assert_eq!(layout.zone_index(), zone("town"));
     assert_eq!(
         layout.npcs[0],
-        NpcSpawn { npc: 0, at: Vec2::new(60.0, 20.0), radians: 90_f32.to_radians() }
+        NpcSpawn { npc: 0, at: Vec3::new(60.0, 0.0, 20.0), radians: 90_f32.to_radians() }
     );
-    let at = Vec2::new(20.0, 100.0);
-    let arrive = Some(Vec2::splat(20.0));
+    let at = Vec3::new(20.0, 0.0, 100.0);
+    let arrive = Some(Vec2::splat(20.0).into());
     assert_eq!(layout.portals, [Portal { to: zone("woods"), at, radius: 1.5, arrive, level: 2 }]);
     assert!(layout.ground.path_segments().eq([(Vec2::new(2.0, 4.0), Vec2::new(6.0, 8.0), 3.0)]));
     assert!(layout.ground.ponds().eq([(Vec2::new(100.0, 60.0), 2.0)]));

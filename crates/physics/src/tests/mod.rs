@@ -128,3 +128,9 @@ impl TestBus {
         self.stepper_on(StaticGeometry::flat(YARD_METRES), settings)
     }
 }
+
+fn terrain(metres: f32, heights: Vec<f32>) -> StaticGeometry {
+    let mut ground = StaticGeometry::flat(metres);
+    ground.patches[0].heights = heights;
+    ground
+}

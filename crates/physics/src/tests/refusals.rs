@@ -114,11 +114,8 @@ fn one_worlds_mistakes_are_refused_and_do_not_disturb_another() {
         |ground: StaticGeometry| StepInput { open: Some(Arc::new(ground)), ..StepInput::default() };
     let mut mistakes = vec![
         (on(StaticGeometry::flat(f32::NAN)), "side is NaN"),
-        (on(StaticGeometry { heights: vec![0.0; 5], ..StaticGeometry::flat(9.0) }), "square"),
-        (
-            on(StaticGeometry { heights: vec![f32::NAN; 4], ..StaticGeometry::flat(9.0) }),
-            "height is NaN",
-        ),
+        (on(terrain(9.0, vec![0.0; 5])), "square"),
+        (on(terrain(9.0, vec![f32::NAN; 4])), "height is NaN"),
         (opening(sleeping_balls(ZONE_BODIES + 1)), "bodies in a zone"),
         (opening((0..5000).map(|id| crate_at(id, Vec3::ONE)).collect()), "in one place"),
         (StepInput::default(), "not open"),

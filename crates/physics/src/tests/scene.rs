@@ -73,8 +73,7 @@ fn a_body_can_be_steered_by_its_velocity() {
 #[test]
 fn bodies_rest_on_the_heightfield_even_if_they_start_under_it() {
     // A terrace 4 m high along the eastern edge.
-    let ground =
-        StaticGeometry { heights: [0.0, 0.0, 4.0, 4.0].repeat(4), ..StaticGeometry::flat(30.0) };
+    let ground = terrain(30.0, [0.0, 0.0, 4.0, 4.0].repeat(4));
     let test_bus = TestBus::new();
     let mut seen = SeenPoses::default();
     let mut stepper = test_bus.stepper_on(ground, settings(PhysicsMode::Local));

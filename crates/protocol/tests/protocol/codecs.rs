@@ -9,10 +9,8 @@ fn id() -> impl Strategy<Value = EntityId> {
 }
 
 fn motion() -> impl Strategy<Value = Motion> {
-    (id(), 0f32..32.0, 0f32..32.0, any::<u8>()).prop_map(|(id, x, z, facing)| Motion {
-        id,
-        spot: RegionPosition::of(Vec2::new(x, z)).1,
-        facing: Facing(facing),
+    (id(), 0f32..32.0, -30f32..50.0, 0f32..32.0, any::<u8>()).prop_map(|(id, x, y, z, facing)| {
+        Motion { id, spot: RegionPosition::of(Vec3::new(x, y, z)).1, facing: Facing(facing) }
     })
 }
 
@@ -83,19 +81,19 @@ fn request() -> impl Strategy<Value = LinkRequest> {
         any::<(u16, u8, u8)>()
             .prop_map(|(zone, x, z)| RegionId { zone: ZoneId(zone), cell: Cell { x, z } })
     };
-    let action = (any::<u8>(), option::of(id()), any::<u32>(), any::<Option<[i8; 2]>>()).prop_map(
+    let action = (any::<u8>(), option::of(id()), any::<u32>(), any::<Option<[i8; 3]>>()).prop_map(
         |(slot, target, seen, aim)| Action {
             slot,
-            aim: aim.map(realmcast_protocol::input::Aim),
+            aim: aim.map(|steps| Aim::new(Vec3::from(steps.map(f32::from)) / 4.0)),
             target,
             seen: Tick(seen),
         },
     );
-    let input = (any::<(u32, u16, [i8; 2])>(), option::of(action)).prop_map(
-        |((seat, number, heading), action)| LinkRequest::Input {
+    let input = (any::<(u32, u16, [i8; 2], bool)>(), option::of(action)).prop_map(
+        |((seat, number, heading, jumps), action)| LinkRequest::Input {
             seat: Seat(seat),
             number,
-            intent: Intent { heading: Heading(heading), action },
+            intent: Intent { heading: Heading(heading), action, jumps },
         },
     );
     prop_oneof![
@@ -159,13 +157,13 @@ proptest! {
     }
 
     #[test]
-    fn a_position_comes_back_within_half_a_step(x in 0f32..2048.0, z in 0f32..2048.0) {
-        let (cell, spot) = RegionPosition::of(Vec2::new(x, z));
-        prop_assert!((spot.within(cell) - Vec2::new(x, z)).abs().max_element() < 0.0042);
+    fn a_position_comes_back_within_half_a_step(x in 0f32..8192.0, y in -1000f32..3000.0, z in 0f32..8192.0) {
+        let (cell, spot) = RegionPosition::of(Vec3::new(x, y, z));
+        prop_assert!((spot.within(cell) - Vec3::new(x, y, z)).abs().max_element() < 0.009);
     }
 
     #[test]
-    fn a_body_comes_back_within_a_step(x in 0f32..2048.0, y in 0f32..500.0, z in 0f32..2048.0) {
+    fn a_body_comes_back_within_a_step(x in 0f32..8192.0, y in -1000f32..3000.0, z in 0f32..8192.0) {
         let (cell, lie) = RegionPose::of(physics::Pose::upright(Vec3::new(x, y, z)));
         prop_assert!((lie.within(cell) - Vec3::new(x, y, z)).abs().max_element() < 0.0082);
     }

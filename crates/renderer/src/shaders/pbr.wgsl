@@ -68,7 +68,8 @@ fn shade(in: Surface, color: vec3f) -> vec4f {
         let normal_offset = in.world + normal * 0.09;
         sunlit = shadow_pcf(scenery_shadow, frame.scenery_shadow, normal_offset) * shadow_pcf(actor_shadow, frame.actor_shadow, normal_offset);
     }
-    var light = diffuse * (vec3f(0.33, 0.37, 0.47) + vec3f(0.07, 0.09, 0.11) * normal.y);
+    // The sky is brighter on the sun's side, which tells one shaded wall from another.
+    var light = diffuse * (vec3f(0.33, 0.37, 0.47) + vec3f(0.07, 0.09, 0.11) * normal.y + 0.12 * dot(normal.xz, frame.sun.xz));
     light += direct_light(normal, view, frame.sun, diffuse, specular, roughness) * SUNLIGHT * sunlit;
     for (var index = 0u; index < frame.light_count; index++) {
         let point_light = frame.lights[index];

@@ -7,9 +7,10 @@ use std::{
 };
 
 use content::{Pack, ZoneLayout};
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
-    Cell, CharacterId, EntityId, Facing, RegionPosition, Seat, SessionId, TICK, Tick, ZoneId,
+    Cell, CharacterId, EntityId, Facing, RegionPosition, Seat, SessionId, TICK, Tick, WalkerState,
+    ZoneId,
     calls::world::{Attached, Hud, ZoneSpec},
     frame::{
         Appearance, ChunkBuffer, EntityKind, EntitySpawn, Motion, OwnState, Packer, RegionChanges,
@@ -82,11 +83,15 @@ impl Harness {
             zone: ZONE,
             spec: self.layout.spec().clone(),
             entity: id(0),
-            position,
+            walker: self.standing_at(position),
             hud: Hud { tick: self.tick, health: 100, max_health: 100, ..Hud::default() },
             sheet: Arc::default(),
         };
         self.replica.add_seat(seat, attached, self.layout.clone(), self.now);
+    }
+
+    fn standing_at(&self, position: Vec2) -> WalkerState {
+        self.layout.space.locate(position).unwrap().state()
     }
 
     pub(crate) fn avatar(&mut self) -> &mut Avatar {
@@ -149,7 +154,13 @@ impl Harness {
 
     /// Says that the session is at `position` after the input numbered `applied`.
     pub(crate) fn pack_own(&self, applied: u16, position: Vec2) -> Datagrams {
-        let state = OwnState { seat: SEAT, applied, backlog: 0, position, speed: SPEED };
+        let state = OwnState {
+            seat: SEAT,
+            applied,
+            backlog: 0,
+            walker: self.standing_at(position),
+            speed: SPEED,
+        };
         self.pack(|packer| packer.own(&state))
     }
 
@@ -184,7 +195,7 @@ pub(crate) fn id(slot: usize) -> EntityId {
 }
 
 fn motion(slot: usize, x: f32, z: f32) -> Motion {
-    let (_, spot) = RegionPosition::of(Vec2::new(x, z));
+    let (_, spot) = RegionPosition::of(Vec3::new(x, 0.0, z));
     Motion { id: id(slot), spot, facing: Facing::NORTH }
 }
 
@@ -213,8 +224,8 @@ pub(crate) fn wanted(requests: &[LinkRequest]) -> BTreeSet<Cell> {
     requests.iter().filter_map(cell).collect()
 }
 
-/// Positions travel in steps of 8 mm.
+/// Positions travel in steps of 16 mm.
 #[track_caller]
-pub(crate) fn assert_at(position: Vec2, x: f32, z: f32) {
-    assert!(position.abs_diff_eq(Vec2::new(x, z), 0.01), "{position} is not [{x}, {z}]");
+pub(crate) fn assert_at(position: Vec3, x: f32, z: f32) {
+    assert!(position.xz().abs_diff_eq(Vec2::new(x, z), 0.01), "{position} is not [{x}, {z}]");
 }

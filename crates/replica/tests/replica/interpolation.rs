@@ -1,12 +1,12 @@
 //! Where other entities are drawn between ticks.
 
-use glam::Vec2;
+use glam::Vec3;
 use protocol::{TICK, Tick};
 use realmcast_replica::TickTime;
 
 use crate::harness::{Harness, assert_at, monster, moved};
 
-fn drawn_at(harness: &Harness, tick: Tick, fraction: f32) -> Vec2 {
+fn drawn_at(harness: &Harness, tick: Tick, fraction: f32) -> Vec3 {
     let (position, _) = harness.entity(1).pose_at(TickTime { tick, fraction });
     position
 }

@@ -3,7 +3,7 @@
 use glam::Vec2;
 use protocol::Malformed;
 
-use crate::harness::{ARENA, CENTRE, Harness, monster};
+use crate::harness::{ARENA, CENTRE, Harness, assert_at, monster};
 
 /// Where a datagram's header ends, and then the item that names its zone.
 const HEADER_END: usize = 6;
@@ -41,5 +41,5 @@ fn an_unknown_item_a_chunk_of_no_zone_and_a_position_that_is_no_number_are_refus
     }
 
     assert_eq!(harness.zone().entities().count(), 0);
-    assert_eq!(harness.avatar().position(), CENTRE);
+    assert_at(harness.avatar().position(), CENTRE.x, CENTRE.y);
 }

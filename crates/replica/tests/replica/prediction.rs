@@ -57,7 +57,7 @@ fn a_wrong_prediction_is_replayed_from_the_worlds_position_and_eased_out() {
     harness.idle(1);
     assert!(harness.avatar().render_position(1.0).distance(corrected) > 0.5);
     harness.idle(40);
-    assert_at(harness.avatar().render_position(1.0), corrected.x, corrected.y);
+    assert_at(harness.avatar().render_position(1.0), corrected.x, corrected.z);
 }
 
 #[test]

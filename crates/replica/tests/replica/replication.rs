@@ -1,6 +1,6 @@
 //! What a replica makes of snapshots and changes that all arrive.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use protocol::{
     Cell,
     frame::{Effect, EffectKind, RegionChanges, Status, StatusChange},
@@ -20,7 +20,8 @@ fn a_snapshot_brings_a_region_and_changes_keep_it_up_to_date() {
 
     assert_at(harness.entity(1).position(), 11.0, 10.0);
     assert_eq!(harness.entity(3).appeared, harness.tick);
-    let near: Vec<_> = harness.zone().near(Vec2::splat(10.0), 5.0).map(|it| it.id).collect();
+    let near: Vec<_> =
+        harness.zone().near(Vec3::new(10.0, 0.0, 10.0), 5.0).map(|it| it.id).collect();
     assert_eq!(near, [id(1), id(3)]);
 }
 
@@ -72,7 +73,7 @@ fn an_entity_that_changes_region_stays_whichever_region_reports_first() {
 
         assert!(harness.entity(1).is_alive());
         assert_at(harness.entity(1).position(), 32.5, 40.0);
-        assert_eq!(harness.zone().near(Vec2::new(32.0, 40.0), 2.0).count(), 1);
+        assert_eq!(harness.zone().near(Vec3::new(32.0, 0.0, 40.0), 2.0).count(), 1);
     }
 }
 

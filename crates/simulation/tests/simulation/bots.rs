@@ -65,6 +65,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
     let (avatar, zone) = simulation.replicas[0].at_seat(seat).unwrap();
     let outwards = avatar.position() - 16.0;
     let viewpoint = Viewpoint {
+        pitch: 0.0,
         seat,
         size: Size::new(640, 360),
         yaw: outwards.x.atan2(outwards.y),
@@ -76,7 +77,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
 
     let snapshot = simulation.replicas[0].snapshot();
     let [plain, aiming] = [None, Some(target)].map(|target| {
-        let viewpoint = Viewpoint { target, ..viewpoint };
+        let viewpoint = Viewpoint { pitch: 0.0, target, ..viewpoint };
         compose(
             &snapshot,
             &viewpoint,

@@ -2,7 +2,7 @@ use std::{sync::Arc, time::Duration};
 
 use content::Pack;
 use game_server::{Event, SeatKey};
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use proptest::{prelude::*, test_runner::RngSeed};
 use protocol::{
     CellRect, RegionPosition, Tick, calls::world::ZoneSpec, input::Heading, limits::VIEW_METRES,
@@ -38,7 +38,7 @@ fn assert_replicas_equal_brute_force(simulation: &mut Simulation, seats: &[SeatK
         };
         let neighbours = seats.iter().filter(|(other, _)| *other == link);
         let areas: Vec<_> = neighbours
-            .map(|(_, seat)| CellRect::around(position_of(*seat), VIEW_METRES, METRES))
+            .map(|(_, seat)| CellRect::around(position_of(*seat).xz(), VIEW_METRES, METRES))
             .collect();
         let expected: Vec<_> = (entities.iter().map(|one| (one, RegionPosition::of(one.position))))
             .filter(|(_, (cell, _))| areas.iter().any(|area| area.contains(*cell)))

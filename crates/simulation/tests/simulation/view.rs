@@ -8,7 +8,7 @@ use std::{
 use codec::{Codec, EncoderKind, VideoDecoder, YuvFrame};
 use content::Pack;
 use game_server::{Event, SeatKey};
-use glam::Vec2;
+use glam::Vec3;
 use protocol::{
     CharacterId, EngineId, LinkId, Seat, SessionId, SigningKey, Size, Tick,
     calls::world::ZoneSpec,
@@ -162,7 +162,7 @@ impl Farm {
     }
 
     /// Where the world has the character, as the link of this browser has heard.
-    fn position(&self, browser: usize) -> Vec2 {
+    fn position(&self, browser: usize) -> Vec3 {
         let (link, seat) = self.browsers[browser].seat;
         let (avatar, zone) = self.simulation.replicas[link.0 as usize].at_seat(seat).unwrap();
         zone.get(avatar.attached.entity).unwrap().position()

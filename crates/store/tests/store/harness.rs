@@ -11,7 +11,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use glam::Vec2;
+use glam::Vec3;
 use protocol::{CharacterId, ItemId, api::PlaySession, play::Name};
 use realmcast_store::{
     AvatarState, CharacterSave, CharacterTotals, ClaimedCharacter, Credentials, JournalWrite,
@@ -205,7 +205,7 @@ impl Player {
         let Self { id: character, epoch, sequence, totals } = *self;
         let whereabouts = AvatarState {
             zone: "vale".into(),
-            position: Vec2::new(sequence as f32, 34.1),
+            position: Vec3::new(sequence as f32, 7.25, 34.1).into(),
             health: 56,
             cooldowns: vec![0, 7],
         };

@@ -1,4 +1,4 @@
-use glam::Vec2;
+use glam::Vec3;
 use realmcast_store::{
     CharacterProgress, ClaimedCharacter, JournalWrite, LedgerChange, LedgerReason,
 };
@@ -154,7 +154,7 @@ async fn odd_values_do_not_fail_a_commit(realm: TestRealm) {
     let mut save =
         otter.save(because(LedgerReason::Grant, &[LedgerChange::Gain(item, "'007\"\\".into())]));
     save.avatar.zone = "va\0le".into();
-    save.avatar.position = Vec2::new(f32::NAN, f32::INFINITY);
+    save.avatar.position = Vec3::new(f32::NAN, f32::NAN, f32::INFINITY).into();
     save.totals.experience = u64::MAX;
 
     realm.commit(&[JournalWrite::Save(save)]).await;

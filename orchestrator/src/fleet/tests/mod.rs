@@ -6,7 +6,7 @@ mod packing;
 
 use std::time::{Duration, Instant};
 
-use glam::Vec2;
+use glam::Vec3;
 use protocol::{
     CharacterId, EngineId, PackHash, SessionId, ZoneId,
     calls::{
@@ -217,7 +217,7 @@ impl TestFarm {
                 session: SessionId(character.0),
                 character,
                 zone: ZoneId(0),
-                position: surroundings.map_or(Vec2::ZERO, |around| around.position),
+                position: surroundings.map_or(Vec3::ZERO, |around| around.position),
                 wanted,
                 mode: wanted.within(self.fleet.limit(id, character)),
                 world: EngineId(99),

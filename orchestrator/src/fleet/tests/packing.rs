@@ -52,7 +52,7 @@ fn at_equal_risk_a_player_goes_to_the_node_that_follows_their_regions() {
         let status = farm.join_with(
             640,
             Quality::Low,
-            Some(Surroundings { zone: ZoneId(0), position: Vec2::splat(x), crowd: 0 }),
+            Some(Surroundings { zone: ZoneId(0), position: Vec3::new(x, 0.0, x), crowd: 0 }),
         );
         farm.wait(5.0);
         status

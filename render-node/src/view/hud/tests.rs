@@ -1,6 +1,6 @@
 use std::{num::NonZeroU32, sync::Arc};
 
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{
     PartyId,
     calls::world::{Hud, SeatUpdates, ServerMessage},
@@ -138,11 +138,11 @@ fn the_map_shows_a_far_party_member_but_no_far_monster_and_no_hostile_player() {
         (Vec2::NEG_Y * 5.0, player("Cid")),
     ]);
     let north = |metres: f32| {
-        (fixture.replica.at_seat(SEAT).unwrap().0.position() - Vec2::Y * metres).into()
+        (fixture.replica.at_seat(SEAT).unwrap().0.position().xz() - Vec2::Y * metres).into()
     };
     let expected = [
-        Blip::Party { at: north(30.0), name: "Bea".into(), health: 1.0 },
-        Blip::Foe { at: north(10.0) },
+        Blip::Party { at: north(30.0), storey: 0, name: "Bea".into(), health: 1.0 },
+        Blip::Foe { at: north(10.0), storey: 0 },
     ];
 
     let ToPage::Map { blips, .. } = first("map", &mut fixture) else { panic!() };
@@ -160,7 +160,7 @@ fn a_goal_in_another_zone_marks_the_portal_on_the_way() {
     let ToPage::Map { goals, .. } = first("map", &mut fixture) else { panic!() };
 
     assert_eq!((goals[0].kind, goals[0].quest.as_str()), (QuestMarkerKind::Reward, "welcome"));
-    assert!(fixture.avatar().layout.portals[0].at.distance(goals[0].at.into()) < 0.25);
+    assert!(fixture.avatar().layout.portals[0].at.xz().distance(goals[0].at.into()) < 0.25);
 }
 
 #[test]
