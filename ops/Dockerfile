@@ -29,7 +29,7 @@ COPY --from=build /usr/local/bin/realmcast /usr/local/bin/
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility,video
 # GKE mounts the driver there, and does not tell the loader.
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
-# Drivers keep compiled shaders there, and the rest of the file system may be read-only.
+# Baked zones and compiled shaders are kept there, and the rest of the file system may be read-only.
 ENV XDG_CACHE_HOME=/tmp
 # So that a broken driver is noticed. Set it to false where there is no GPU.
 ENV REALMCAST_REQUIRE_HARDWARE=true

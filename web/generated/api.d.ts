@@ -342,7 +342,15 @@ export type Session = { id: string, character: string,
 /**
  * `null` while the session waits for its player to return.
  */
-node: string | null, zone: string, position: [number, number], width: number, height: number, fps: number, bitrate_kbps: number, quality: Quality | null,
+node: string | null, zone: string,
+/**
+ * `[x, z]`.
+ */
+position: [number, number],
+/**
+ * y.
+ */
+elevation: number, width: number, height: number, fps: number, bitrate_kbps: number, quality: Quality | null,
 /**
  * FFmpeg's name for what encoded its last frame.
  */

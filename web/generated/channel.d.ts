@@ -15,9 +15,8 @@ might: number,
 armor: number, };
 
 /**
- * A dot on the minimap, for someone who is near enough to be seen.
- *
- * `storey` is -1 below the player, 0 level with them, and 1 above.
+ * A dot on the minimap, for someone who is near enough to be seen. Its `storey` is -1 below the
+ * player's, 0 on it and 1 above.
  */
 export type Blip = { "kind": "party", at: [number, number], storey: number, name: string, health: number, } | { "kind": "friend", at: [number, number], storey: number, } | { "kind": "foe", at: [number, number], storey: number, };
 
@@ -49,7 +48,7 @@ export type CloseReason = "replaced" | "shutdown" | "world_lost" | "kicked" | "s
  * As JSON, one without fields is a string, and any other an object such as
  * `{"equip": {"item": "iron_helm"}}`.
  */
-export type Command = "recall" | "unstuck" | { "equip": { item: string, } } | { "unequip": { slot: Slot, } } | { "use": { item: string, } } | { "discard": Lot } | { "talk": { villager: string, } } | { "buy": { villager: string, lot: Lot, } } | { "sell": { villager: string, lot: Lot, } } | { "buy_back": { villager: string, lot: Lot, } } | { "accept_quest": { quest: string, } } | { "finish_quest": { quest: string, } } | { "abandon_quest": { quest: string, } } | { "trade": { with: string, } } | { "offer": Goods } | { "confirm_trade": { revision: number, } } | "cancel_trade" | { "script": { name: string, text: string, } } | { "company": SocialRequest } | { "arcade": string };
+export type Command = "recall" | { "equip": { item: string, } } | { "unequip": { slot: Slot, } } | { "use": { item: string, } } | { "discard": Lot } | { "talk": { villager: string, } } | { "buy": { villager: string, lot: Lot, } } | { "sell": { villager: string, lot: Lot, } } | { "buy_back": { villager: string, lot: Lot, } } | { "accept_quest": { quest: string, } } | { "finish_quest": { quest: string, } } | { "abandon_quest": { quest: string, } } | { "trade": { with: string, } } | { "offer": Goods } | { "confirm_trade": { revision: number, } } | "cancel_trade" | { "script": { name: string, text: string, } } | { "company": SocialRequest } | { "arcade": string };
 
 /**
  * What the player holds down, and where their camera points.
@@ -72,7 +71,7 @@ turn: number,
  */
 zoom: number,
 /**
- * Radians from the zoom's own pitch, from -0.75 to 0.9. Positive raises the camera, to look further down.
+ * Radians by which the camera is raised from the zoom's own pitch, from -0.75 to 0.9.
  */
 pitch: number,
 /**
@@ -86,19 +85,15 @@ skills: Array<number>,
 aim: [number, number] | null, };
 
 /**
- * The built floors and the walls around the player, for the minimap.
+ * What is built around the player, on their own storey and below it.
  */
 export type FloorPlan = {
 /**
- * Convex polygons on the player's own storey, which tile without gaps.
+ * Convex polygons.
  */
-floors: Array<Array<[number, number]>>,
+floors: Array<Array<[number, number]>>, below: Array<Array<[number, number]>>,
 /**
- * Those that lie lower down.
- */
-below: Array<Array<[number, number]>>,
-/**
- * Where this storey's walkable surface ends, each as `[x1, z1, x2, z2]`.
+ * Where this storey's walkable surface ends, each as `[x, z, x, z]`.
  */
 walls: Array<[number, number, number, number]>, };
 
@@ -227,12 +222,11 @@ radius: number, };
 export type QuestMarkerKind = "offer" | "objective" | "reward";
 
 /**
- * Hill shading, on a grid that covers the zone evenly.
+ * A zone's hills and water, as a picture.
  */
 export type Relief = { side: number,
 /**
- * Base64 of `side * side` bytes, row by row from the north-west. 0 is water, 128 is plain grass,
- * lower is darker and higher is lighter.
+ * Base64 of a byte a pixel, row by row from the north-west: 0 for water, and 128 for level ground.
  */
 shades: string, };
 
@@ -364,12 +358,12 @@ paths: Array<[[number, number], [number, number], number]>,
 /**
  * Each pond's centre and radius.
  */
-ponds: Array<[[number, number], number]>,
+ponds: Array<[[number, number], number]>, portals: Array<MapMarker>, villagers: Array<MapMarker>,
+/**
+ * Whether there is any ground but the level's floors.
+ */
+terrain: boolean, relief: Relief | null,
 /**
  * Convex outlines.
  */
-buildings: Array<Array<[number, number]>>, relief: Relief | null,
-/**
- * False where there is no ground but the level's floors.
- */
-terrain: boolean, portals: Array<MapMarker>, villagers: Array<MapMarker>, };
+buildings: Array<Array<[number, number]>>, };

@@ -52,7 +52,7 @@ nodeSelector: {{ toJson . }}
 tolerations: {{ toJson . }}
 {{- end }}
 volumes:
-  - { name: tmp, emptyDir: { sizeLimit: 1Gi } }
+  - { name: tmp, emptyDir: { sizeLimit: 3Gi } }
   {{- with $role.tlsSecret }}
   - { name: tls, secret: { secretName: {{ quote . }} } }
   {{- end }}
