@@ -117,13 +117,19 @@ fn preview(arguments: PreviewArguments, output: Output) -> CommandResult {
     let image = renderer::preview(&Gpu::open(None)?, model.clone(), pose, size)?;
     image.save(&out).map_err(|error| unwritable(&out, error))?;
     let [min, max] = model.rest_bounds;
+    let size = content_zone::rounded(max - min);
     let result = json!({
         "triangles": model.triangles(),
         "joints": model.skeleton.bones,
         "animations": animations,
-        "size": content_zone::rounded(max - min),
+        "size": size,
         "nodes": model.nodes,
         "ignored": model.ignored,
     });
-    output.succeed(&result, || fields(&result))
+    output.succeed(&result, || {
+        let [x, y, z] = size;
+        let mut rows = result.clone();
+        rows["size"] = json!(format!("{x} m wide, {y} m tall and {z} m deep"));
+        fields(&rows)
+    })
 }

@@ -134,9 +134,10 @@ fn it_is_compressed() {
 
 #[test]
 fn it_has_too_many_triangles() {
-    let model = BoxModel::new(BoxOptions { copies: 9000, ..BoxOptions::PLAIN });
+    let boxes = |copies| BoxModel::new(BoxOptions { copies, ..BoxOptions::PLAIN });
 
-    assert_glb_refused(&model.glb(), "100000 triangles");
+    assert_glb_refused(&boxes(9000).skinned().glb(), "an animated model may have 100000");
+    assert_glb_refused(&boxes(420_000).glb(), "a level or a model may have 5000000");
 }
 
 #[test]
@@ -149,7 +150,7 @@ fn it_has_too_large_a_texture() {
 #[test]
 fn it_is_too_large_a_file() {
     let path = scratch_file("box.glb", BoxModel::plain().glb());
-    File::options().write(true).open(&path).unwrap().set_len(65 << 20).unwrap();
+    File::options().write(true).open(&path).unwrap().set_len(481 << 20).unwrap();
 
-    assert_file_refused(&path, "64 MiB");
+    assert_file_refused(&path, "480 MiB");
 }

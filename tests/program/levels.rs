@@ -43,17 +43,20 @@ fn a_route_says_how_far_it_is_and_whether_its_ends_see_each_other() {
 #[test]
 fn a_wrong_zone_or_point_is_refused_with_the_way_out() {
     let pack = pack_with_house();
-    let ask = |zone, from| run(args!["content", "route", pack.folder, "--zone", zone, "--from", from, "--to", "1,1"]);
+    let ask = |zone, from| {
+        run(args!["content", "route", pack.folder, "--zone", zone, "--from", from, "--to", "1,1"])
+    };
 
     ask("hose", "1,1").assert_refused(2, ["\"hose\"", "\"house\""]);
-    ask("house", "1").assert_refused(2, ["--from", "X,Y,Z"]);
+    ask("house", "1").assert_refused(2, ["--from", "with its height"]);
     ask("house", "1,nan").assert_refused(2, ["--from"]);
 }
 
 #[test]
 fn a_snapshot_shows_decoration_and_not_what_only_collides() {
     let pack = pack_with_house();
-    let looking_east = |x: u8, z: u8| snapshot(&pack, &format!("{x},1.5,{z}"), &format!("64,1.5,{z}"));
+    let looking_east =
+        |x: u8, z: u8| snapshot(&pack, &format!("{x},1.5,{z}"), &format!("64,1.5,{z}"));
 
     assert!(looking_east(47, 8).difference(&looking_east(47, 36)) > 0.3);
     assert!(looking_east(53, 8).difference(&looking_east(53, 36)) < 0.05);
@@ -63,13 +66,19 @@ fn a_snapshot_shows_decoration_and_not_what_only_collides() {
 fn a_baked_zone_is_kept_until_it_changes_and_a_damaged_copy_is_baked_again() {
     let pack = Pack::bundled();
     let cache = scratch_folder();
-    pack.write("zones/wide.toml", "name = 'Wide'\nmetres = 1024\nhills = 4\nstart = { at = [9, 9] }");
+    pack.write(
+        "zones/wide.toml",
+        "name = 'Wide'\nmetres = 1024\nhills = 4\nstart = { at = [9, 9] }",
+    );
     let check = || {
         run(args!["content", "check", pack.folder, "--cache", cache]).assert_exit(0);
-        let files = names_in(&cache).into_iter().map(|name| format!("{cache}/{name}"));
+        let files = names_in(&format!("{cache}/zones"))
+            .into_iter()
+            .map(|name| format!("{cache}/zones/{name}"));
         files.max_by_key(|path| read_bytes(path).len()).unwrap()
     };
-    let identity = |path: &str| std::os::unix::fs::MetadataExt::ino(&std::fs::metadata(path).unwrap());
+    let identity =
+        |path: &str| std::os::unix::fs::MetadataExt::ino(&std::fs::metadata(path).unwrap());
     let path = check();
     let baked = read_bytes(&path);
     let first = identity(&path);
@@ -85,4 +94,24 @@ fn a_baked_zone_is_kept_until_it_changes_and_a_damaged_copy_is_baked_again() {
 
     pack.edit("zones/wide.toml", "1024", "1400");
     assert_ne!(check(), path);
+}
+
+#[test]
+fn what_terrain_tools_save_is_read() {
+    let Some(folder) = sample("heightmaps") else { return };
+    let pack = Pack::bundled();
+
+    for name in names_in(&folder) {
+        pack.write(&name, read_bytes(&format!("{folder}/{name}")));
+        let zone = format!(
+            "name = 'Land'\nmetres = 256\nstart = {{ at = [9, 9] }}\nheightmap = {{ file = '{name}', metres = 6 }}"
+        );
+        pack.write("zones/house.toml", zone);
+        let points = route(&pack, "20,20", "200,230")["points"].clone();
+        let heights: Vec<_> = points.list().iter().map(|point| point[1].number()).collect();
+        assert!(
+            heights.iter().all(|y| (0.0..=6.0).contains(y)) && heights.first() != heights.last(),
+            "{name}: {points}"
+        );
+    }
 }

@@ -25,6 +25,7 @@ mod guards;
 mod identity;
 mod installation;
 mod kubernetes;
+mod levels;
 mod load_tests;
 mod market;
 mod maze;

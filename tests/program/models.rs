@@ -165,3 +165,67 @@ fn an_artists_sword_finds_the_files_beside_it() {
     assert_positive(&sword.result, &["triangles"]);
     assert_eq!(sword.result.pick(&["joints", "animations"]), json!([0, []]));
 }
+
+#[test]
+fn a_preview_gives_the_size_the_nodes_and_what_is_not_drawn() {
+    let light = json!({ "KHR_lights_punctual": { "lights": [{ "type": "point" }] } });
+    let model = BoxModel::plain()
+        .with("nodes", json!([{ "mesh": 0, "name": "Post", "scale": [3, 1, 1] }]))
+        .with("extensions", light)
+        .with("extensionsUsed", json!(["KHR_lights_punctual"]))
+        .with("extensionsRequired", json!(["KHR_lights_punctual"]));
+
+    let shown = preview(glb_file(&model));
+
+    assert_eq!(
+        shown.result.pick(&["size", "nodes", "ignored"]),
+        json!([[3.0, 2.0, 1.0], ["Post"], ["KHR_lights_punctual"]])
+    );
+}
+
+#[test]
+fn a_texture_may_be_webp() {
+    let path = scratch_path("skin.webp");
+    output_of(
+        "ffmpeg",
+        args!["-v", "error", "-i", scratch_file("skin.png", plain_png("red")), path],
+    );
+    let model = BoxModel::plain()
+        .textured_with(json!({ "uri": "skin.webp" }))
+        .with("textures", json!([{ "extensions": { "EXT_texture_webp": { "source": 0 } } }]))
+        .with("extensionsUsed", json!(["EXT_texture_webp"]))
+        .with("extensionsRequired", json!(["EXT_texture_webp"]));
+    let gltf = path.replace("skin.webp", "box.gltf");
+    write_file(&gltf, model.gltf());
+
+    assert!(preview(gltf).share_of(RED) > 0.1);
+}
+
+#[test]
+fn a_custom_attribute_or_a_joint_outside_the_scene_changes_nothing() {
+    let expected = preview(glb_file(&BoxModel::plain()));
+    let mut custom = BoxModel::plain();
+    custom.json["meshes"][0]["primitives"][0]["attributes"]["_WEAR"] = json!(0);
+    let detached = BoxModel::plain().skinned().with("scenes", json!([{ "nodes": [0] }]));
+
+    for model in [custom, detached] {
+        assert!(preview(glb_file(&model)).difference(&expected) < SAME);
+    }
+}
+
+#[test]
+fn ordinary_files_look_like_their_plain_twins() {
+    let Some(folder) = sample("ordinary") else { return };
+    let shown = |name: &str| preview(format!("{folder}/{name}.gltf"));
+
+    for (file, twin) in [
+        ("empty-scene", "quad"),
+        ("channel-without-node", "quad"),
+        ("tiled-optional", "tiled-baked"),
+        ("tiled-required", "tiled-baked"),
+        ("squashed-by-node", "squashed-baked"),
+    ] {
+        assert!(shown(file).difference(&shown(twin)) < SAME, "{file}");
+    }
+    assert!(shown("tiled-baked").difference(&shown("quad")) > CHANGED);
+}

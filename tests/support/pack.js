@@ -7,6 +7,14 @@ import { scratchFolder } from "./scratch.js";
 
 const BUNDLED = fileURLToPath(new URL("../../content", import.meta.url));
 
+const SAMPLES = process.env.REALMCAST_TEST_DATA;
+
+/** The reason to skip a test that needs files from outside the project, if there is one. */
+export const withoutSamples = !SAMPLES && "REALMCAST_TEST_DATA is not set";
+
+/** The bytes of such a file. */
+export const readSample = (name) => readFileSync(join(SAMPLES, name));
+
 /** A studio's copy of the bundled game, with `files` added. */
 export class Pack {
   constructor(files) {

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec2Swizzles, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
-use crate::tile::TILE_METRES;
+use crate::grid::TILE_METRES;
 
 /// Heights are whole numbers of these steps, so that they pack small and unpack exactly.
 const STEPS_PER_METRE: f32 = 256.0;

@@ -2,10 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use crate::{
-    Placement, Space,
-    tile::{TILE_METRES, Tile},
-};
+use crate::{Placement, Space, grid::TILE_METRES, tile::Tile};
 
 /// The height above their feet at which characters see and are seen, and missiles fly.
 pub const EYE_METRES: f32 = 1.5;

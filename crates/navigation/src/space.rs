@@ -12,7 +12,8 @@ use serde_bytes::ByteBuf;
 
 use crate::{
     Agent, CollisionShape, HeightGrid, Placement,
-    tile::{BorderEdge, EdgeLink, SIDES, TILE_METRES, Tile},
+    grid::{SIDES, TILE_METRES},
+    tile::{BorderEdge, EdgeLink, Tile},
 };
 
 /// Tiles that stay unpacked though nobody stands on them: four square kilometres, in about 30 MB.

@@ -1,21 +1,15 @@
 //! One tile: its part of the navigation mesh, its terrain and the solids that reach into it.
 
-use glam::{IVec2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{HeightGrid, Placement};
-
-pub const TILE_METRES: f32 = 32.0;
-
-/// Cells along a tile's side. The mesh's corners lie on theirs, so each takes two bytes.
-pub(crate) const TILE_CELLS: i32 = 128;
-pub(crate) const CELL_METRES: f32 = TILE_METRES / TILE_CELLS as f32;
+use crate::{
+    HeightGrid, Placement,
+    grid::{CELL_METRES, TILE_METRES},
+};
 
 /// The most that a polygon has, which keeps it within half a cache line.
 pub(crate) const MAX_CORNERS: usize = 6;
-
-/// East, south, west and north: the order in which a polygon's edges face.
-pub(crate) const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 /// What lies beyond a polygon's edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

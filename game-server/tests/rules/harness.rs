@@ -86,7 +86,19 @@ impl TestRealm {
     pub(crate) fn starting_at(tick: Tick, zone: &str) -> Self {
         let mut files = bare_pack();
         files.insert("zones/vale.toml", format!("name = 'Ground'\nmetres = 128\nstart = {{ at = [8, 8], spread = 1, safe = 5 }}\n{zone}"));
-        let mut pack = Pack::load(&files).unwrap();
+        Self::of(tick, &files)
+    }
+
+    /// In the level of two storeys that tests/levels/house.py makes.
+    pub(crate) fn in_house(zone: &str) -> Self {
+        let mut files = bare_pack();
+        files.insert("house.glb", include_bytes!("../../../tests/levels/house.glb").as_slice());
+        files.insert("zones/vale.toml", format!("name = 'House'\nmetres = 64\nterrain = false\nlevel = {{ file = 'house.glb' }}\n{zone}"));
+        Self::of(Tick::default(), &files)
+    }
+
+    fn of(tick: Tick, files: &PackFiles) -> Self {
+        let mut pack = Pack::load(files).unwrap();
         pack.monsters.items_mut().iter_mut().for_each(|monster| monster.wanders = 0.0);
         let pack = Arc::new(pack);
         let mut test = Self {

@@ -11,6 +11,7 @@ mod movement;
 mod quests;
 mod scripts;
 mod sessions;
+mod storeys;
 mod town;
 mod trade;
 mod travel;

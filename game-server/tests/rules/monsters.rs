@@ -86,12 +86,12 @@ fn a_monster_that_is_hit_while_it_retreats_still_resets() {
 
 #[test]
 fn a_monster_that_cannot_reach_its_attacker_resets_and_the_player_leaves_combat() {
-    let pen = ["[76, 61.5]", "[76, 66.5]"]
-        .map(|at| format!("{{ model = 'fence', at = {at}, scale = 2 }}"))
+    let pen = ["[74.5, 61]", "[77.5, 61]", "[74.5, 67]", "[77.5, 67]"]
+        .map(|at| format!("{{ model = 'fence', at = {at} }}"))
         .join(", ")
         + ", "
-        + &["[73.5, 64]", "[78.5, 64]"]
-            .map(|at| format!("{{ model = 'fence', at = {at}, turn = 90, scale = 2 }}"))
+        + &["[73, 62.5]", "[73, 65.5]", "[79, 62.5]", "[79, 65.5]"]
+            .map(|at| format!("{{ model = 'fence', at = {at}, turn = 90 }}"))
             .join(", ");
     let mut realm = TestRealm::with_monster("boar", &format!("props = [{pen}]"));
     let ranger = realm.player("ranger", east(12.0));

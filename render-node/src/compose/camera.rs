@@ -39,7 +39,8 @@ pub(super) fn follow(
     last: Option<(f32, f32)>,
 ) -> (Camera, Option<f32>) {
     let Viewpoint { yaw, zoom, pitch, size, .. } = *viewpoint;
-    let pitch = ((20.0 + 18.0 * zoom).to_radians() + pitch).min(STEEPEST_RADIANS);
+    // At the usual zoom the horizon is just within the picture.
+    let pitch = ((13.0 + 18.0 * zoom).to_radians() + pitch).min(STEEPEST_RADIANS);
     let back = Vec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos());
     let head = feet + Vec3::Y * EYE_METRES;
     let lift = (FOCUS_METRES - EYE_METRES) * (1.0 - zoom.min(0.0) / ZOOMS.start());

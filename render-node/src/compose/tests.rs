@@ -3,7 +3,7 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use protocol::{Size, TICK, frame::Appearance, play::QuestProgress};
 use renderer::scene::{Actor, Label, Scene};
 
-use super::{HoldPolicy, HoldState, Viewpoint, bodies::MOST_BODIES, compose};
+use super::{HoldPolicy, HoldState, Viewpoint, bodies::MOST_BODIES, camera, compose};
 use crate::fixture::{ReplicaFixture, SEAT, player};
 
 /// From far out, looking south.
@@ -128,4 +128,52 @@ fn only_the_nearest_bodies_in_view_are_drawn() {
         drawn.iter().map(|actor| actor.position.xz().distance(own.xz())).fold(0.0, f32::max);
     assert_eq!(drawn.len(), MOST_BODIES);
     assert!(furthest < 2.0 + MOST_BODIES as f32 / 16.0, "{furthest}");
+}
+
+#[test]
+fn the_camera_is_never_behind_a_wall_or_under_the_ground() {
+    let pack = std::sync::Arc::new(Pack::bundled());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut between = |range: std::ops::RangeInclusive<f32>| {
+        range.start() + (range.end() - range.start()) * random.f32()
+    };
+    // The keep, the gorge with its bridge, and the hall under the dungeon's gallery.
+    for (zone, middle) in
+        [("heights", [128.0, 74.0]), ("heights", [128.0, 130.0]), ("depths", [51.0, 87.0])]
+    {
+        let (_, layout) = crate::offline::attach(&pack, zone);
+        let mut shortened = 0;
+        for _ in 0..1500 {
+            let point =
+                Vec2::from(middle) + Vec2::new(between(-18.0..=18.0), between(-18.0..=18.0));
+            for floor in layout.space.floors(point) {
+                let feet = floor.position();
+                let viewpoint = Viewpoint {
+                    seat: SEAT,
+                    size: Size::new(960, 540),
+                    yaw: between(0.0..=6.3),
+                    zoom: between(camera::ZOOMS),
+                    pitch: between(camera::TILTS),
+                    target: None,
+                };
+                if !layout.space.is_connected(&floor, layout.start_footing()) {
+                    continue;
+                }
+
+                let (view, boom) = camera::follow(&layout, feet, &viewpoint, None);
+
+                let is_seen = [1.5, 1.75, 2.0]
+                    .into_iter()
+                    .any(|height| !camera::is_hidden(&layout, &view, feet + Vec3::Y * height));
+                assert!(is_seen, "{} from {feet}", view.eye);
+                assert!(
+                    view.eye.y > layout.ground.height(view.eye.xz()),
+                    "{} from {feet}",
+                    view.eye
+                );
+                shortened += u32::from(boom.is_some());
+            }
+        }
+        assert!(shortened > 100, "{zone} has too little in the way to show anything");
+    }
 }

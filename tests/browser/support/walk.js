@@ -9,12 +9,12 @@ const STILL_MS = 1000;
 
 export const metresBetween = ([x, z], [otherX, otherZ]) => Math.hypot(x - otherX, z - otherZ);
 
-/** Puts a character at `[x, z]`, as a game master would. */
+/** Puts a character at `[x, z]` or `[x, y, z]`, as a game master would. */
 export async function teleport(realm, character, zone, at) {
   await realm.resultOf(["admin", "teleport", character, zone, "--at", at.join(",")]);
   await until(
     `${character} to be at ${at}`,
-    async () => metresBetween((await realm.sessionOf(character)).position, at) < 1,
+    async () => metresBetween((await realm.sessionOf(character)).position, [at[0], at.at(-1)]) < 1,
   );
 }
 

@@ -204,6 +204,31 @@ fn packs_and_the_zones_of_those_that_load() {
 }
 
 #[test]
+fn levels_and_heightmaps() {
+    let outpost = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/packs/outpost");
+    let outpost = PackFiles::read(&outpost).unwrap();
+    let house = include_bytes!("../../../../tests/levels/marked-house.glb").to_vec();
+    let mut cases = vec![
+        ("a.glb", "terrain = false\nlevel = { file = 'a.glb' }", house),
+        ("a.r16", "heightmap = { file = 'a.r16', metres = 9 }", (0..128).collect()),
+    ];
+    let exr = crate::samples::sample("heightmaps/half_float.exr")
+        .map(|path| std::fs::read(path).unwrap());
+    cases.extend(exr.map(|bytes| ("a.exr", "heightmap = { file = 'a.exr', metres = 9 }", bytes)));
+    for (file, line, sample) in cases {
+        fuzz(file, &[sample], 40, |_, input| {
+            let mut files = outpost.clone();
+            files.insert(
+                "zones/a.toml",
+                format!("name = 'A'\nmetres = 64\nstart = {{ at = [32, 58] }}\n{line}"),
+            );
+            files.insert(file, input);
+            _ = Pack::load(&files);
+        });
+    }
+}
+
+#[test]
 fn mazes() {
     let samples = [include_bytes!("../../../../content/mazes/lanterns.txt").to_vec()];
 

@@ -14,20 +14,29 @@ fn heights_of_fights(file: &str, zone: &str) -> Option<BTreeSet<i32>> {
     files.insert(file, std::fs::read(sample(file)?).unwrap());
     files.insert("zones/sample.toml", format!("name = 'Sample'\n{zone}"));
     let pack = Arc::new(Pack::load(&files).unwrap());
-    let mut simulation = Simulation::new(&pack, &ZoneSpec::named("sample"), 1, Tick::default()).unwrap();
+    let mut simulation =
+        Simulation::new(&pack, &ZoneSpec::named("sample"), 1, Tick::default()).unwrap();
     let seats: Vec<_> = (0..9).map(|_| simulation.enter(0, true).1).collect();
     let mut heights = BTreeSet::new();
     for _ in 0..180 {
         simulation.run_for(Duration::from_secs(1));
-        let monsters = simulation.realm.entities(ZONE).into_iter().filter_map(|one| match one.appearance.kind {
-            EntityKind::Monster { monster } => Some((one.health < pack.monsters[monster].health, one.position.y)),
-            _ => None,
+        let monsters = simulation.realm.entities(ZONE).into_iter().filter_map(|one| {
+            match one.appearance.kind {
+                EntityKind::Monster { monster } => {
+                    Some((one.health < pack.monsters[monster].health, one.position.y))
+                }
+                _ => None,
+            }
         });
         heights.extend(monsters.filter(|(is_hurt, _)| *is_hurt).map(|(_, y)| y.round() as i32));
     }
     for seat in seats {
         let (avatar, _) = simulation.replicas[0].at_seat(seat).unwrap();
-        assert!(avatar.sheet().experience > 0 || avatar.sheet().level > 1, "{} killed nothing", avatar.position());
+        assert!(
+            avatar.sheet().experience > 0 || avatar.sheet().level > 1,
+            "{} killed nothing",
+            avatar.position()
+        );
     }
     Some(heights)
 }
@@ -49,8 +58,8 @@ camps = [{ monster = 'slime', count = 30 }]";
 fn bots_fight_on_the_slopes_of_a_canyon_four_kilometres_wide() {
     let zone = "metres = 4096
 heightmap = { file = 'heightmaps/grand_canyon.png', metres = 400 }
-start = { at = [CANYON], spread = 10 }
-camps = [{ monster = 'slime', count = 60, at = [CANYON], radius = 80 }]";
+start = { at = [2309, 1747], spread = 10 }
+camps = [{ monster = 'slime', count = 60, at = [2309, 1747], radius = 80 }]";
 
     let Some(heights) = heights_of_fights("heightmaps/grand_canyon.png", zone) else { return };
 

@@ -2,6 +2,7 @@
 
 mod bjontegaard;
 mod fuzz;
+mod levels;
 mod maze;
 mod packing;
 mod paths;

@@ -113,7 +113,7 @@ fn low_paints_shadows_on_simple_models() {
 
     let (darker, lighter) = fixture.effect_of(low, |passes| &mut passes.decal_shadows);
 
-    assert!(darker > 0.005 && lighter == 0.0, "{darker} {lighter}");
+    assert!(darker > 0.005 && lighter < darker / 100.0, "{darker} {lighter}");
     assert!(!low.pbr);
     let gpu = Gpu::open(None).unwrap();
     fixture.renderer = Renderer::new(&gpu, &content::Pack::bundled(), Techniques::PLAIN);

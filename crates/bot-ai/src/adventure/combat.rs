@@ -20,6 +20,9 @@ const CAMP_MARGIN_METRES: f32 = 15.0;
 /// Ticks without hurting a foe any further, after which it is left alone for as long again.
 const GIVE_UP_TICKS: u32 = 700;
 
+/// Ticks of unbroken fighting, after which a camp is taken to come back as fast as it is killed.
+const ENDLESS_TICKS: u32 = 1000;
+
 /// Health, in 255ths, below which a party rests, and at which it goes on.
 const REST_BELOW: u8 = 160;
 const REST_UNTIL: u8 = 235;
@@ -41,6 +44,8 @@ pub(super) struct Combat {
     /// A foe that could not be reached, and until what age.
     ignored: Option<(EntityId, u32)>,
     is_resting: bool,
+    /// The age since which there has always been a threat.
+    threatened_since: Option<u32>,
 }
 
 impl Combat {
@@ -61,6 +66,14 @@ impl Combat {
                     && avatar.sees(entity))
         });
         best_target(threats, senses)
+    }
+
+    /// Notes this tick's threat, and says whether to fight it on the move, since standing never ends.
+    pub(super) fn is_endless(&mut self, threat: Option<&Entity>, senses: Senses) -> bool {
+        let common =
+            threat.and_then(|threat| monster_of(threat, senses)).filter(|monster| !monster.boss);
+        self.threatened_since = common.map(|_| self.threatened_since.unwrap_or(senses.age));
+        self.threatened_since.is_some_and(|since| senses.age - since > ENDLESS_TICKS)
     }
 
     /// The best of the monsters of these `kinds` at a site in this zone.

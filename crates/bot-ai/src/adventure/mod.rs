@@ -101,9 +101,13 @@ impl Adventure {
         chat.iter().for_each(|message| self.party.handle_chat(message, senses));
         self.update_plan(senses);
         let hud = senses.avatar.hud();
+        let threat = self.combat.threat(senses);
         let (foe, direction) = if hud.health == 0 || hud.travelling {
             (None, Vec2::ZERO)
-        } else if let Some(threat) = self.combat.threat(senses) {
+        } else if self.combat.is_endless(threat, senses) {
+            let (prey, direction) = self.pursue(senses);
+            (prey.or(threat), direction)
+        } else if let Some(threat) = threat {
             (Some(threat), self.close_with(threat, senses))
         } else if self.combat.rests(senses) {
             (None, Vec2::ZERO)

@@ -70,7 +70,7 @@ impl Obstructions<'_> {
             _ if (goal.y - end.y).abs() > 1.0 => {
                 let way = if goal.y > end.y { "up" } else { "down" };
                 format!(
-                    "it is {:.1} m further {way}, with no stairs or ramp",
+                    "it is {:.1} m further {way}, with no stairs or ramp that can be walked",
                     (goal.y - end.y).abs()
                 )
             }

@@ -77,8 +77,8 @@ fn each_mistake_is_one_problem_on_its_own_line() {
         (ZONE, "[2, 2, 1]", "[2, 2, 4000000000]", "from 1 to 64"),
         (ZONE, "[2, 2, 1]", "[2, 3, 1]", "higher than it is wide"),
         (ZONE, "'5s'", "'0s'", "from 1 to 1800 seconds"),
-        (ZONE, "[40, 30]", "[50, 49]", "reaches into a pond"),
-        (ZONE, "[40, 30]", "[30, 60]", "reaches into a pond, a prop"),
+        (ZONE, "[40, 30]", "[50, 49]", "is in the pond at [50, 50]"),
+        (ZONE, "[40, 30]", "[30, 60]", "is in the prop \"wall\""),
         (ZONE, "[40, 30]", "[20, 31]", "reaches into another stack"),
     ];
     for (file, right, wrong, words) in cases {

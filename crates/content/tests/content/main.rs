@@ -1,6 +1,8 @@
 mod bodies;
 mod heightmaps;
+mod levels;
 mod mazes;
+mod migration;
 mod mistakes;
 mod queries;
 mod quests;

@@ -41,7 +41,8 @@ fn a_cliff_is_cut_down_to_a_slope_only_in_format_1() {
 
 #[test]
 fn characters_of_format_1_fit_the_gaps_that_they_did_and_cannot_jump_its_fences() {
-    let agents = in_both_formats(|| TestPack::new().with_zone("yard", "")).map(|layout| layout.space.settings().agent);
+    let agents = in_both_formats(|| TestPack::new().with_zone("yard", ""))
+        .map(|layout| layout.space.settings().agent);
 
     assert_eq!(agents.map(|agent| (agent.radius, agent.jump > 0.0)), [(0.4, false), (0.5, true)]);
 }

@@ -82,8 +82,8 @@ fn a_file_that_is_not_toml_is_one_problem() {
 #[test]
 fn a_pack_of_another_format_is_not_judged_by_this_one() {
     TestPack::new()
-        .editing("pack.toml", "format = 1", "format = 2\nweather = true")
-        .assert_problems(&[("pack.toml", "format = 2", "reads 1")]);
+        .editing("pack.toml", "format = 2", "format = 3\nweather = true")
+        .assert_problems(&[("pack.toml", "format = 3", "reads 1 to 2")]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use protocol::calls::world::ZoneSpec;
 use realmcast_content::{Pack, PackFiles, ZoneLayout};
 
-const RULES: &str = "format = 1
+const RULES: &str = "format = 2
 name = 'Small'
 start_zone = 'town'
 respawn = '1s'
@@ -134,6 +134,10 @@ impl TestPack {
         let text =
             format!("name = '{id}'\nmetres = 64\nstart = {{ at = [32, 8], spread = 1 }}\n{more}");
         self.with(&format!("zones/{id}.toml"), text)
+    }
+
+    pub(crate) fn in_format_1(self) -> Self {
+        self.editing("pack.toml", "format = 2", "format = 1")
     }
 
     pub(crate) fn without(mut self, path: &str) -> Self {

@@ -72,7 +72,7 @@ fn a_portal_must_put_its_travellers_on_open_ground() {
         (
             arriving("[25, 20]")
                 .adding("zones/woods.toml", "ponds = [{ at = [25, 20], radius = 2 }]"),
-            "in a pond",
+            "in the pond at",
         ),
         (
             arriving("[1, 63]")
@@ -97,7 +97,7 @@ fn a_portal_must_put_its_travellers_on_open_ground() {
 fn a_start_needs_open_ground_within_its_spread_and_no_portal_on_it() {
     let flooded = || TestPack::new().with_zone("marsh", "ponds = [{ at = [32, 8], radius = 3 }]");
 
-    flooded().assert_problems(&[("zones/marsh.toml", "start", "in a pond")]);
+    flooded().assert_problems(&[("zones/marsh.toml", "start", "in the pond at")]);
     flooded().editing("zones/marsh.toml", "spread = 1", "spread = 6").load();
     TestPack::new()
         .with_zone("marsh", "portals = [{ to = 'town', at = [33, 8] }]")

@@ -7,7 +7,7 @@ use super::{
     regions::{Beyond, CornerSample, Region},
     surface::column_index,
 };
-use crate::tile::{SIDES, TILE_CELLS};
+use crate::grid::{SIDES, TILE_CELLS};
 
 /// Cells by which a simplified wall may stray. The cells of a slanting wall stray by up to √2, and
 /// with less it would keep notches that stop whoever slides along it.

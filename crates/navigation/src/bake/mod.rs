@@ -9,6 +9,7 @@ mod contours;
 mod islands;
 mod polygons;
 mod regions;
+mod stairs;
 mod surface;
 mod triangulation;
 mod voxels;
@@ -22,8 +23,9 @@ use serde_bytes::ByteBuf;
 use self::{regions::Regions, surface::Surface};
 use crate::{
     HeightGrid, Placement, Space, SpaceSettings,
+    grid::TILE_METRES,
     space::BakedTiles,
-    tile::{EdgeLink, TILE_METRES, Tile},
+    tile::{EdgeLink, Tile},
 };
 
 /// Solids this far outside a tile still keep characters from its edge.

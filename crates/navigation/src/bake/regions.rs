@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use glam::IVec2;
 
 use super::surface::{NEXT_TILE, NO_CELL, Surface, SurfaceCell, column_index};
-use crate::tile::{SIDES, TILE_CELLS};
+use crate::grid::{SIDES, TILE_CELLS};
 
 const NO_REGION: u32 = u32::MAX;
 

@@ -6,7 +6,8 @@ use super::voxels::{Voxels, centre_of};
 use crate::{
     Footprint, SpaceSettings,
     agent::least_upward,
-    tile::{CELL_METRES, SIDES, TILE_CELLS, TILE_METRES, Tile},
+    grid::{CELL_METRES, SIDES, TILE_CELLS, TILE_METRES},
+    tile::Tile,
 };
 
 /// In place of a cell's index.

@@ -13,7 +13,7 @@ use super::{
     contours::{self, ContourVertex, HEIGHT_ERROR_METRES},
     regions::{Beyond, Region},
 };
-use crate::tile::{CELL_METRES, Plane};
+use crate::{grid::CELL_METRES, tile::Plane};
 
 /// Rounds of adding points, in each of which a triangle may gain one.
 const ROUNDS: usize = 16;

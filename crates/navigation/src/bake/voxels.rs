@@ -3,10 +3,12 @@
 use glam::{IVec2, Vec2, Vec3};
 use rerecast::{Aabb3d, AreaType, CompactHeightfield, HeightfieldBuilder, Span};
 
+use super::stairs;
 use crate::{
     Placement, SpaceSettings,
     agent::least_upward,
-    tile::{CELL_METRES, TILE_CELLS, Tile},
+    grid::{CELL_METRES, TILE_CELLS},
+    tile::Tile,
 };
 
 /// A voxel's height, unless the tile is too tall for 16 bits of these.
@@ -24,7 +26,7 @@ impl Voxels {
     pub(super) fn of(tile: &Tile, meshes: &[&Placement], settings: &SpaceSettings) -> Option<Self> {
         let agent = &settings.agent;
         let radius = (agent.radius / CELL_METRES).round().max(1.0) as u16;
-        let margin = i32::from(radius) + 2;
+        let margin = i32::from(radius) + i32::from(stairs::TREAD_CELLS);
         let heights = meshes
             .iter()
             .flat_map(|solid| solid.bounds(settings.shape(solid)).map(|corner| corner.y));
@@ -50,6 +52,7 @@ impl Voxels {
             }
         }
         let climb = (agent.step / layer).round() as u16;
+        let riser = (stairs::riser_metres(agent) / layer).round() as u16;
         let headroom = (agent.height / layer).round() as u16 - 1;
         let upward = least_upward(agent.slope);
         let origin = crate::at_height(tile.origin, 0.0);
@@ -70,9 +73,10 @@ impl Voxels {
             }
         }
         // Recast's filter of ledges is left out: it takes stairs for ledges, and eroding does its work.
-        field.filter_low_hanging_walkable_obstacles(climb);
+        field.filter_low_hanging_walkable_obstacles(riser);
         field.filter_walkable_low_height_spans(headroom);
-        let mut field = field.into_compact(headroom, climb).ok()?;
+        let mut field = field.into_compact(headroom, riser).ok()?;
+        stairs::cut_ledges(&mut field, climb.max(1).into(), agent);
         field.erode_walkable_area(radius);
         Some(Self { field, margin })
     }

@@ -1,6 +1,6 @@
 use glam::{Vec2, Vec3};
 
-use crate::scenery::{Scenery, length, stand};
+use crate::scenery::{Scenery, follow, length, stand};
 
 #[test]
 fn a_route_over_open_ground_is_straight_across_any_number_of_tiles() {
@@ -74,4 +74,28 @@ fn a_point_without_a_height_is_the_lowest_place_to_stand_that_is_not_inside_some
     assert_eq!(height(Vec2::new(15.0, 6.0).into()), Some(0.0));
     assert_eq!(height(Vec2::new(15.0, 21.0).into()), Some(3.0));
     assert_eq!([5.9, 2.5].map(|y| height(Vec3::new(15.0, y, 6.0).into())), [Some(5.0), None]);
+}
+
+#[test]
+fn high_risers_are_climbed_in_a_gentle_flight_but_not_in_a_steep_one_or_alone() {
+    let is_climbed = |risers: u8, tread: f32, turn: u8| {
+        let rotation = glam::Quat::from_rotation_y(f32::from(turn) * 0.27);
+        // Across the corner of four tiles.
+        let origin = Vec3::new(31.0, 0.0, 31.0 + f32::from(turn) * 0.11);
+        let step = |number: u8| {
+            let number = f32::from(number);
+            [Vec3::new(number * tread, 0.0, -1.6), Vec3::new(9.0, (number + 1.0) * 0.5, 1.6)]
+        };
+        let stairs = crate::scenery::boxes(&Vec::from_iter((0..risers).map(step)));
+        let space = Scenery::flat(64.0).with(stairs, origin, rotation).bake();
+        let [foot, top] = [Vec3::NEG_X * 3.0, Vec3::new(7.5, f32::from(risers) * 0.5, 0.0)]
+            .map(|point| stand(&space, (origin + rotation * point).into()));
+        follow(&space, &foot, &top, 1000) && follow(&space, &top, &foot, 1000)
+    };
+
+    for turn in 0..12 {
+        let found =
+            [is_climbed(8, 0.75, turn), is_climbed(8, 0.2, turn), is_climbed(1, 0.75, turn)];
+        assert_eq!(found, [true, false, false], "turn {turn}");
+    }
 }

@@ -152,3 +152,35 @@ fn a_tumbling_crate_costs_at_most_twelve_bytes_a_step_and_an_unchanged_world_sen
         assert!(cost.unwrap().sent_bytes < 16);
     }
 }
+
+#[test]
+fn a_ball_rolls_down_stairs_and_on_downhill_alike_in_both_backends() {
+    let test_bus = TestBus::new();
+    let _service = test_bus.service();
+    // Eight steps lead east from a height of 6 m, onto ground that falls from 4 m.
+    let mut ground = terrain(YARD_METRES, vec![4.0, 0.0, 4.0, 0.0]);
+    for step in 0..8_u8 {
+        let corner = |x: f32, z: f32| {
+            Vec3::new(2.0 + (f32::from(step) + x) * 0.5, 6.0 - f32::from(step) * 0.25, z)
+        };
+        ground.triangles.push([corner(0.0, 12.0), corner(0.0, 20.0), corner(1.0, 12.0)]);
+        ground.triangles.push([corner(1.0, 12.0), corner(0.0, 20.0), corner(1.0, 20.0)]);
+    }
+    let ball =
+        Body { shape: Shape::Ball { radius: 0.4 }, ..crate_at(1, Vec3::new(2.6, 6.5, 16.0)) };
+
+    let [local, edge] = [PhysicsMode::Local, PhysicsMode::Edge].map(|mode| {
+        let mut stepper = test_bus.stepper_on(ground.clone(), settings(mode));
+        let mut changes = adding(vec![ball]);
+        let step = |_| {
+            let outcome = stepper.step(std::mem::take(&mut changes));
+            assert_eq!(is_at_edge(&outcome), mode == PhysicsMode::Edge);
+            outcome.stepped.moved
+        };
+        Vec::from_iter((0..250).flat_map(step).map(|(_, pose)| pose.position()))
+    });
+
+    assert_eq!(local, edge);
+    assert!(local.iter().filter(|position| position.x < 5.9).all(|position| position.y > 4.5));
+    assert!(local.last().unwrap().x > 12.0, "{:?}", local.last());
+}

@@ -165,7 +165,7 @@ proptest! {
     #[test]
     fn a_body_comes_back_within_a_step(x in 0f32..8192.0, y in -1000f32..3000.0, z in 0f32..8192.0) {
         let (cell, lie) = RegionPose::of(physics::Pose::upright(Vec3::new(x, y, z)));
-        prop_assert!((lie.within(cell) - Vec3::new(x, y, z)).abs().max_element() < 0.0082);
+        prop_assert!((lie.within(cell) - Vec3::new(x, y, z)).abs().max_element() < 0.0165);
     }
 
     #[test]

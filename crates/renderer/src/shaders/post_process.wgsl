@@ -62,7 +62,9 @@ fn ssao_motion_blur_fragment(@builtin(position) position: vec4f) -> @location(0)
             + color_at(pixel + smear * 0.5) + color_at(pixel - smear * 0.5)) / 5.0;
     }
     if frame.ssao > 0.0 && clip.z < 1.0 {
-        color *= 1.0 - ssao(pixel, here) * vec3f(1.0, 0.95, 0.8);
+        // Far off, depth is too coarse to tell a crease from a slope, and fog must stay even.
+        let strength = 1.0 - smoothstep(0.5, 1.5, distance(frame.eye, here) / frame.fog_start);
+        color *= 1.0 - strength * ssao(pixel, here) * vec3f(1.0, 0.95, 0.8);
     }
     return vec4f(color, 1.0);
 }

@@ -91,7 +91,8 @@ impl Harness {
     }
 
     fn standing_at(&self, position: Vec2) -> WalkerState {
-        self.layout.space.locate(position).unwrap().state()
+        let nowhere = WalkerState { position: Vec3::NAN, ..WalkerState::default() };
+        self.layout.space.locate(position).map_or(nowhere, |walker| walker.state())
     }
 
     pub(crate) fn avatar(&mut self) -> &mut Avatar {

@@ -93,7 +93,13 @@ fn a_bot_hunts_for_the_level_that_a_quest_needs() {
 
     lone.simulation.run_for(Duration::from_secs(300));
 
-    assert!(lone.avatars().all(|avatar| lone.has_finished(avatar.sheet(), "welcome")));
+    let avatar = lone.avatars().next().unwrap();
+    assert!(
+        lone.has_finished(avatar.sheet(), "welcome"),
+        "at {}: {:?}",
+        avatar.position(),
+        avatar.sheet()
+    );
 }
 
 #[test]

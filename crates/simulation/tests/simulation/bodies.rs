@@ -56,7 +56,7 @@ fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_i
         let tumbled = bodies.into_iter().filter_map(|(id, pose)| {
             let step = Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5);
             // A few fall out of the world, which removes them.
-            let fall = if random.u16(..500) == 0 { Vec3::Y * -50.0 } else { Vec3::ZERO };
+            let fall = if random.u16(..500) == 0 { Vec3::Y * -500.0 } else { Vec3::ZERO };
             let turn = Quat::from_scaled_axis(step) * pose.rotation();
             random.bool().then(|| (id, Pose::of(pose.position() + step + fall, turn)))
         });
@@ -98,4 +98,23 @@ fn after_the_snapshot_only_a_body_that_moves_is_sent() {
     assert_eq!((0..20).map(|_| records_after(Vec::new())).sum::<usize>(), 0);
     let nudged = Pose::upright(pose.position() + Vec3::Y);
     assert_eq!(records_after(vec![moving(vec![(id, nudged)])]), 1);
+}
+
+#[test]
+fn a_boulder_that_is_left_on_the_stairs_of_a_level_rolls_down_them() {
+    let zone = "stacks = [{ body = 'boulder', at = [37.6, 3.25, 24], returns = '5m' }]";
+    let mut simulation = crate::levels::in_house(zone).with_physics();
+    simulation.enter(0, false);
+    simulation.step();
+    let (id, pose) = simulation.realm.bodies(ZONE)[0];
+    assert!(pose.position().y > 3.0);
+
+    simulation.run_for(Duration::from_secs(8));
+
+    let (_, pose) = simulation.realm.bodies(ZONE).into_iter().find(|(one, _)| *one == id).unwrap();
+    assert!(
+        pose.position().x > 43.5 && (0.0..1.0).contains(&pose.position().y),
+        "{}",
+        pose.position()
+    );
 }

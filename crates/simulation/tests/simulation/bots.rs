@@ -1,6 +1,7 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use content::Pack;
+use glam::Vec3;
 use protocol::{Size, Tick, calls::world::ZoneSpec, frame::EntityKind};
 use realmcast_simulation::Simulation;
 use render_node::{HoldPolicy, HoldState, Viewpoint, compose};
@@ -63,12 +64,12 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
     (0..600).for_each(|_| _ = simulation.enter(0, true));
     simulation.run_for(Duration::from_millis(400));
     let (avatar, zone) = simulation.replicas[0].at_seat(seat).unwrap();
-    let outwards = avatar.position() - 16.0;
+    let outwards = avatar.position() - Vec3::new(16.0, 0.0, 16.0);
     let viewpoint = Viewpoint {
         pitch: 0.0,
         seat,
         size: Size::new(640, 360),
-        yaw: outwards.x.atan2(outwards.y),
+        yaw: outwards.x.atan2(outwards.z),
         zoom: 0.45,
         target: None,
     };
@@ -77,7 +78,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
 
     let snapshot = simulation.replicas[0].snapshot();
     let [plain, aiming] = [None, Some(target)].map(|target| {
-        let viewpoint = Viewpoint { pitch: 0.0, target, ..viewpoint };
+        let viewpoint = Viewpoint { target, ..viewpoint };
         compose(
             &snapshot,
             &viewpoint,

@@ -4,6 +4,7 @@ mod adventure;
 mod bodies;
 mod bots;
 mod faults;
+mod levels;
 mod market;
 mod maze;
 mod replication;

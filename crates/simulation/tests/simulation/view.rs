@@ -194,7 +194,7 @@ fn a_key_shows_in_the_picture_before_the_world_has_answered_and_the_world_then_a
     farm.run_ms(400);
 
     assert!(turned <= 34 && stepped <= 100, "{turned} ms and {stepped} ms");
-    assert!(farm.position(0).y < start.y - 1.0, "from {start} to {}", farm.position(0));
+    assert!(farm.position(0).z < start.z - 1.0, "from {start} to {}", farm.position(0));
 }
 
 #[test]
