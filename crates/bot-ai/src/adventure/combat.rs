@@ -23,6 +23,9 @@ const GIVE_UP_TICKS: u32 = 700;
 /// Ticks of unbroken fighting, after which a camp is taken to come back as fast as it is killed.
 const ENDLESS_TICKS: u32 = 1000;
 
+/// Ticks without a threat that do not break a fight.
+const LULL_TICKS: u32 = 100;
+
 /// Health, in 255ths, below which a party rests, and at which it goes on.
 const REST_BELOW: u8 = 160;
 const REST_UNTIL: u8 = 235;
@@ -44,8 +47,8 @@ pub(super) struct Combat {
     /// A foe that could not be reached, and until what age.
     ignored: Option<(EntityId, u32)>,
     is_resting: bool,
-    /// The age since which there has always been a threat.
-    threatened_since: Option<u32>,
+    /// The ages at which the last unbroken fight began, and last had a threat.
+    fight: std::ops::Range<u32>,
 }
 
 impl Combat {
@@ -72,8 +75,11 @@ impl Combat {
     pub(super) fn is_endless(&mut self, threat: Option<&Entity>, senses: Senses) -> bool {
         let common =
             threat.and_then(|threat| monster_of(threat, senses)).filter(|monster| !monster.boss);
-        self.threatened_since = common.map(|_| self.threatened_since.unwrap_or(senses.age));
-        self.threatened_since.is_some_and(|since| senses.age - since > ENDLESS_TICKS)
+        if common.is_some() {
+            let is_new = senses.age - self.fight.end > LULL_TICKS;
+            self.fight = if is_new { senses.age } else { self.fight.start }..senses.age;
+        }
+        common.is_some() && self.fight.len() > ENDLESS_TICKS as usize
     }
 
     /// The best of the monsters of these `kinds` at a site in this zone.

@@ -108,8 +108,11 @@ fn check_landmarks(pack: &Pack, reader: &mut PackReader) {
             check_portal_target(pack, id, portal, &mut check.within("portals").within(position));
         }
     }
+    // A level that cannot be read may well have the NPC.
+    let is_read = |zone: &Zone| zone.level_file.is_some() == zone.level.is_some();
+    let is_complete = pack.zones.is_complete() && pack.zones.items().iter().all(is_read);
     for (id, npc) in pack.npcs.ids().iter().zip(0..=u16::MAX) {
-        if pack.zones.is_complete() && pack.npc_location(npc).is_none() {
+        if is_complete && pack.npc_location(npc).is_none() {
             let message = "stands nowhere; add them to the villagers of a zone";
             reader.entry(&NPCS, id).fail("", message);
         }
