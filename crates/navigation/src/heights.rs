@@ -18,6 +18,33 @@ pub struct HeightGrid {
     squares_per_metre: f32,
     lowest: f32,
     highest: f32,
+    /// No line across it rises more in a metre.
+    steepest: f32,
+}
+
+/// One square of a [`HeightGrid`].
+#[derive(Clone, Copy)]
+pub(crate) struct HeightSquare {
+    /// Row by row from the north-west.
+    corners: [f32; 4],
+    squares_per_metre: f32,
+    /// Its column and its row.
+    square: [u8; 2],
+}
+
+impl HeightSquare {
+    /// `None` for a point in another square.
+    #[inline]
+    pub(crate) fn height(&self, point: Vec2) -> Option<f32> {
+        let within = point * self.squares_per_metre - Vec2::from(self.square.map(f32::from));
+        let is_within = (within.cmpge(Vec2::ZERO) & within.cmplt(Vec2::ONE)).all();
+        is_within.then(|| self.surface(within).0)
+    }
+
+    #[inline]
+    fn surface(&self, within: Vec2) -> (f32, Vec2) {
+        square_surface(within, |x, z| self.corners[usize::from(x + 2 * z)])
+    }
 }
 
 impl HeightGrid {
@@ -33,9 +60,14 @@ impl HeightGrid {
 
     fn new(samples: Vec<f32>) -> Self {
         let side = samples.len().isqrt();
+        let squares_per_metre = (side - 1) as f32 / TILE_METRES;
+        let most = |most: f32, (one, other): (&f32, &f32)| most.max((one - other).abs());
+        let across = samples.chunks(side).flat_map(|row| row.iter().zip(&row[1..])).fold(0.0, most);
+        let down = samples.iter().zip(&samples[side..]).fold(0.0, most);
         Self {
             side,
-            squares_per_metre: (side - 1) as f32 / TILE_METRES,
+            squares_per_metre,
+            steepest: Vec2::new(across, down).length() * squares_per_metre,
             lowest: samples.iter().copied().fold(f32::MAX, f32::min),
             highest: samples.iter().copied().fold(f32::MIN, f32::max),
             samples,
@@ -67,20 +99,34 @@ impl HeightGrid {
     /// The height at `point`, and the rise in a metre along each axis.
     #[inline]
     pub(crate) fn surface(&self, point: Vec2) -> (f32, Vec2) {
-        let squares = (self.side - 1) as f32;
-        let grid = (point * self.squares_per_metre).max(Vec2::ZERO).min(Vec2::splat(squares));
-        let square = grid.min(Vec2::splat(squares - 0.5)).as_ivec2();
-        let within = grid - square.as_vec2();
-        let first = square.y as usize * self.side + square.x as usize;
-        let (height, rise) = square_surface(within, |x, z| {
-            self.samples[first + usize::from(x) + usize::from(z) * self.side]
-        });
+        let square = self.square(point);
+        let within = self.in_squares(point) - Vec2::from(square.square.map(f32::from));
+        let (height, rise) = square.surface(within);
         (height, rise * self.squares_per_metre)
+    }
+
+    /// The one that holds `point`, or is nearest to it.
+    #[inline]
+    pub(crate) fn square(&self, point: Vec2) -> HeightSquare {
+        let square =
+            self.in_squares(point).as_ivec2().min(glam::IVec2::splat(self.side as i32 - 2));
+        let north = square.y as usize * self.side + square.x as usize;
+        let south = north + self.side;
+        HeightSquare {
+            corners: [north, north + 1, south, south + 1].map(|index| self.samples[index]),
+            squares_per_metre: self.squares_per_metre,
+            square: [square.x as u8, square.y as u8],
+        }
+    }
+
+    #[inline]
+    fn in_squares(&self, point: Vec2) -> Vec2 {
+        point.max(Vec2::ZERO).min(Vec2::splat(TILE_METRES)) * self.squares_per_metre
     }
 
     /// The share of `travel` at which a ray from `from` goes under the ground, within `shares`.
     pub(crate) fn cast(&self, from: Vec3, travel: Vec3, shares: [f32; 2]) -> Option<f32> {
-        let [first, last] = shares;
+        let [mut first, last] = shares;
         if (from.y + travel.y * first).min(from.y + travel.y * last) > self.highest {
             return None;
         }
@@ -88,6 +134,20 @@ impl HeightGrid {
             let point = from + travel * share;
             point.y - self.height(point.xz())
         };
+        // The ground can close in only so fast, so a ray that is well clear of it leaps ahead.
+        let length = travel.xz().length();
+        let closing = (self.steepest * length - travel.y).max(1e-6);
+        let mut above = clearance(first);
+        while above > 0.0 {
+            let leap = above / closing;
+            if first + leap >= last {
+                return None;
+            } else if leap * length * self.squares_per_metre < 0.5 {
+                break;
+            }
+            first += leap * 0.99;
+            above = clearance(first);
+        }
         // The clearance is linear between the squares' sides and diagonals, so only those are tried.
         let along_axes =
             |point: Vec2| Vec3::new(point.x, point.y, point.x + point.y) * self.squares_per_metre;
@@ -101,7 +161,6 @@ impl HeightGrid {
         );
         let mut next = to_next * interval + first;
         let mut share = first;
-        let mut above = clearance(first);
         while above >= 0.0 && share < last {
             let ahead = next.min_element().min(last);
             let above_ahead = clearance(ahead);

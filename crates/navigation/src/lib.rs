@@ -24,12 +24,14 @@
 mod agent;
 mod bake;
 mod flight;
+mod foothold;
 mod footprint;
 mod grid;
 mod heights;
 mod locate;
 mod movement;
 mod noise;
+mod occupancy;
 mod outline;
 mod rays;
 mod route;

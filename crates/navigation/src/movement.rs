@@ -29,7 +29,7 @@ impl Space {
         }
         let start = walker.position.xz();
         let goal = start + direction * self.stride(walker.position, speed);
-        match self.trace(walker, goal) {
+        match self.trace_step(walker, goal) {
             None => {}
             Some(wall) if self.is_ledge(walker.position, wall, direction) => {
                 let edge = walker.position;

@@ -106,6 +106,9 @@ impl Space {
         }
         let low = from.min(to);
         let high = from.max(to);
+        if !tile.occupancy.is_any_in(low.xz() - tile.origin, high.xz() - tile.origin) {
+            return;
+        }
         for (solid, [min, max]) in tile.solids.iter().zip(&tile.bounds) {
             if (low.cmple(*max) & high.cmpge(*min)).all()
                 && wanted(solid)

@@ -5,7 +5,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use arc_swap::{ArcSwapOption, Guard};
-use glam::{IVec2, Vec2};
+use glam::{IVec2, Vec2, Vec3Swizzles};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -196,6 +196,9 @@ impl Space {
         tile.origin = self.cell_of(index).as_vec2() * TILE_METRES;
         tile.bounds =
             tile.solids.iter().map(|solid| solid.bounds(self.settings.shape(solid))).collect();
+        for [min, max] in &tile.bounds {
+            tile.occupancy.mark(min.xz() - tile.origin, max.xz() - tile.origin);
+        }
         for (polygon, number) in tile.polygons.iter().zip(0..=u16::MAX) {
             let borders = polygon.edges().filter(|(_, link)| *link == EdgeLink::BORDER);
             tile.borders.extend(borders.map(|(ends, _)| BorderEdge::new(number, ends)));

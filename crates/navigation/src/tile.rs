@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     HeightGrid, Placement,
     grid::{CELL_METRES, TILE_METRES},
+    occupancy::Occupancy,
 };
 
 /// The most that a polygon has, which keeps it within half a cache line.
@@ -151,6 +152,8 @@ pub(crate) struct Tile {
     /// The box around each of `solids`.
     #[serde(skip)]
     pub(crate) bounds: Vec<[Vec3; 2]>,
+    #[serde(skip)]
+    pub(crate) occupancy: Occupancy,
     #[serde(skip)]
     pub(crate) borders: Vec<BorderEdge>,
 }

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3Swizzles};
 
 use crate::{
     Space, Walker, at_height,
+    foothold::Foothold,
     tile::{BorderEdge, EdgeLink},
 };
 
@@ -34,6 +35,24 @@ impl Space {
         is_clear && (walker.position.y - goal.y).abs() < self.settings().agent.height * 0.75
     }
 
+    /// [`Self::trace`] for one tick's step, of which many will follow.
+    #[inline(always)]
+    pub(crate) fn trace_step(&self, walker: &mut Walker, goal: Vec2) -> Option<Wall> {
+        match walker.foothold.as_ref().and_then(|foothold| foothold.height(goal)) {
+            Some(height) => {
+                walker.position = at_height(goal, height);
+                None
+            }
+            None => self.change_foothold(walker, goal),
+        }
+    }
+
+    fn change_foothold(&self, walker: &mut Walker, goal: Vec2) -> Option<Wall> {
+        let wall = self.trace(walker, goal);
+        walker.foothold = Foothold::at(&walker.tile, walker.polygon, walker.position.xz());
+        wall
+    }
+
     /// Moves `walker` straight towards `goal`, and returns the wall that stopped it.
     #[inline]
     pub(crate) fn trace(&self, walker: &mut Walker, goal: Vec2) -> Option<Wall> {
@@ -46,6 +65,7 @@ impl Space {
     }
 
     fn trace_polygons(&self, walker: &mut Walker, goal: Vec2) -> Option<Wall> {
+        walker.foothold = None;
         let start = walker.position.xz();
         let mut reached = 0.0;
         // Rounding can send a line that passes through a corner round and round it.
@@ -84,7 +104,10 @@ impl Space {
                 });
             }
             match beyond {
-                Some(next) => (walker.tile, walker.polygon) = next,
+                Some(next) => {
+                    (walker.tile, walker.polygon) = next;
+                    walker.tile_index = walker.tile.index;
+                }
                 None => {
                     break Some(Wall {
                         origin: tile.origin + ends[0],

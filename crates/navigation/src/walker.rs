@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use protocol::{Flight, WalkerState};
 
-use crate::{Space, tile::Tile};
+use crate::{Space, foothold::Foothold, tile::Tile};
 
 /// A character's position on the navigation mesh. It keeps its tile unpacked.
 #[derive(Clone)]
@@ -14,13 +14,22 @@ pub struct Walker {
     /// With `polygon`, where it stands or last stood.
     pub(crate) tile: Arc<Tile>,
     pub(crate) polygon: u16,
+    /// That of `tile`, which is then not read for a state.
+    pub(crate) tile_index: u16,
+    /// Whoever changes `polygon` clears this.
+    pub(crate) foothold: Option<Foothold>,
     pub(crate) flight: Option<Box<Flight>>,
 }
 
 impl Walker {
     /// At a point of a polygon, which counts from the tile's corner.
     pub(crate) fn on(tile: &Arc<Tile>, polygon: u16, point: glam::Vec2) -> Self {
-        Self { position: tile.position(polygon, point), tile: tile.clone(), polygon, flight: None }
+        Self::at(tile.position(polygon, point), tile.clone(), polygon)
+    }
+
+    #[inline]
+    fn at(position: Vec3, tile: Arc<Tile>, polygon: u16) -> Self {
+        Self { position, tile_index: tile.index, tile, polygon, foothold: None, flight: None }
     }
 
     /// Its feet.
@@ -38,7 +47,7 @@ impl Walker {
     /// Where it stands, or last stood before it left the mesh.
     pub fn footing(&self) -> Self {
         let position = self.flight.as_ref().map_or(self.position, |flight| flight.takeoff);
-        Self { position, tile: self.tile.clone(), polygon: self.polygon, flight: None }
+        Self::at(position, self.tile.clone(), self.polygon)
     }
 
     /// All that another machine needs to go on from here.
@@ -54,7 +63,7 @@ impl Walker {
     /// Its polygon's number within the zone.
     #[inline]
     pub(crate) fn node(&self) -> u32 {
-        node(&self.tile, self.polygon)
+        u32::from(self.tile_index) << 16 | u32::from(self.polygon)
     }
 }
 
@@ -75,7 +84,10 @@ impl Space {
         let (index, polygon) = split_node(state.polygon);
         let tile = (usize::from(index) < self.baked.tiles.len()).then(|| self.tile(index))?;
         tile.polygons.get(usize::from(polygon))?;
-        Some(Walker { position: state.position, tile, polygon, flight: state.flight.map(Box::new) })
+        Some(Walker {
+            flight: state.flight.map(Box::new),
+            ..Walker::at(state.position, tile, polygon)
+        })
     }
 
     /// Whether one can walk from where either last stood to the other.

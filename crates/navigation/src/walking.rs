@@ -23,7 +23,7 @@ impl Space {
     pub fn walk(&self, walker: &mut Walker, direction: Vec2, speed: f32) {
         let start = walker.position.xz();
         let goal = start + direction * self.stride(walker.position, speed);
-        if let Some(wall) = self.trace(walker, goal) {
+        if let Some(wall) = self.trace_step(walker, goal) {
             self.slide(walker, start, goal, wall);
         }
     }
