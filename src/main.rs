@@ -25,6 +25,10 @@ use std::{os::unix::process::CommandExt, process::ExitCode};
 use cli::{Cli, Command};
 use output::{BadInput, CommandResult, ExitStatus, Output};
 
+/// It asks for huge pages. A large zone's tick waits mostly for the translation of addresses without them.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     silence_wayland();
     telemetry::raise_descriptor_limit();

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::Flight;
 
-use crate::{Space, Walker, at_height, flight::jump_speed, trace::Wall};
+use crate::{Space, Walker, at_height, flight::jump_speed, grid::TILE_METRES, trace::Wall};
 
 /// The cosine of the angle within which one must head for a ledge to go over it, and not along it.
 const OVER_THE_EDGE: f32 = 0.5;
@@ -31,7 +31,7 @@ impl Space {
         let goal = start + direction * self.stride(walker.position, speed);
         match self.trace_step(walker, goal) {
             None => {}
-            Some(wall) if self.is_ledge(walker.position, wall, direction) => {
+            Some(wall) if self.is_ledge(walker, wall, direction) => {
                 let edge = walker.position;
                 walker.flight = Some(Box::new(Flight::leaving(edge)));
                 walker.position = self.advance(edge, goal - edge.xz());
@@ -41,13 +41,24 @@ impl Space {
     }
 
     /// Whether there is nothing beyond `wall` but a drop to somewhere that can be survived.
-    fn is_ledge(&self, feet: Vec3, wall: Wall, direction: Vec2) -> bool {
+    fn is_ledge(&self, walker: &Walker, wall: Wall, direction: Vec2) -> bool {
+        let feet = walker.position;
         let agent = &self.settings().agent;
         if -wall.normal.dot(direction) < OVER_THE_EDGE * direction.length() {
             return false;
         }
         let knee = feet + Vec3::Y * (agent.step + 0.1);
         let beyond = knee - at_height(wall.normal, 0.0) * (agent.radius + 0.75);
+        // Mostly the wall is a tree on level ground, and then no ray is needed.
+        let local = beyond.xz() - walker.tile.origin;
+        let terrain = walker
+            .tile
+            .terrain
+            .as_ref()
+            .filter(|_| local.min_element() >= 0.0 && local.max_element() <= TILE_METRES);
+        if terrain.is_some_and(|terrain| terrain.height(local) >= feet.y - agent.step) {
+            return false;
+        }
         let landing = self.floor_below(beyond, beyond.y - self.baked.lowest + 1.0);
         landing.is_some_and(|floor| {
             floor.point.y < feet.y - agent.step

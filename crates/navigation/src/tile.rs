@@ -138,17 +138,19 @@ impl BorderEdge {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+// What every step and ray reads comes first, and so shares two cache lines.
+#[repr(C)]
 pub(crate) struct Tile {
-    pub(crate) polygons: Vec<Polygon>,
-    pub(crate) planes: Vec<Plane>,
-    pub(crate) terrain: Option<HeightGrid>,
-    pub(crate) solids: Vec<Placement>,
     /// Its position among the zone's tiles, row by row.
     #[serde(skip)]
     pub(crate) index: u16,
     /// Its north-west corner.
     #[serde(skip)]
     pub(crate) origin: Vec2,
+    pub(crate) polygons: Vec<Polygon>,
+    pub(crate) terrain: Option<HeightGrid>,
+    pub(crate) planes: Vec<Plane>,
+    pub(crate) solids: Vec<Placement>,
     /// The box around each of `solids`.
     #[serde(skip)]
     pub(crate) bounds: Vec<[Vec3; 2]>,

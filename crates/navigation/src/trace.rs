@@ -38,13 +38,7 @@ impl Space {
     /// [`Self::trace`] for one tick's step, of which many will follow.
     #[inline(always)]
     pub(crate) fn trace_step(&self, walker: &mut Walker, goal: Vec2) -> Option<Wall> {
-        match walker.foothold.as_ref().and_then(|foothold| foothold.height(goal)) {
-            Some(height) => {
-                walker.position = at_height(goal, height);
-                None
-            }
-            None => self.change_foothold(walker, goal),
-        }
+        if walker.step_within_foothold(goal) { None } else { self.change_foothold(walker, goal) }
     }
 
     fn change_foothold(&self, walker: &mut Walker, goal: Vec2) -> Option<Wall> {

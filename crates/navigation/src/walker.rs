@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 use protocol::{Flight, WalkerState};
 
 use crate::{Space, foothold::Foothold, tile::Tile};
@@ -58,6 +58,22 @@ impl Walker {
             polygon: self.node(),
             flight: self.flight.as_deref().copied(),
         }
+    }
+
+    /// Brings what its next step reads into the processor's cache. Doing so for many walkers in a row
+    /// lets their waits for memory overlap.
+    #[inline]
+    pub fn prefetch(&self) {
+        let local = self.position.xz() - self.tile.origin;
+        let square = self.tile.terrain.as_ref().map(|terrain| terrain.square(local));
+        std::hint::black_box((self.tile.polygons[usize::from(self.polygon)].count, square));
+    }
+
+    /// False, and no move, if `goal` is beyond it.
+    #[inline]
+    pub(crate) fn step_within_foothold(&mut self, goal: glam::Vec2) -> bool {
+        let height = self.foothold.as_ref().and_then(|foothold| foothold.height(goal));
+        height.inspect(|height| self.position = crate::at_height(goal, *height)).is_some()
     }
 
     /// Its polygon's number within the zone.

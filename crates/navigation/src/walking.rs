@@ -28,6 +28,13 @@ impl Space {
         }
     }
 
+    /// Takes the step of [`Self::walk`] and [`Self::step`] if that needs nothing of a tile, as most do.
+    #[inline]
+    pub fn try_walk(&self, walker: &mut Walker, direction: Vec2, speed: f32) -> bool {
+        let goal = walker.position.xz() + direction * self.stride(walker.position, speed);
+        walker.is_grounded() && walker.step_within_foothold(goal)
+    }
+
     #[inline]
     pub(crate) fn stride(&self, feet: Vec3, speed: f32) -> f32 {
         let is_wading = self.settings().water.is_some_and(|water| water - feet.y > SHALLOW_METRES);

@@ -200,21 +200,38 @@ pub(crate) fn walk(
         &StatusEffects,
     )>,
 ) {
+    /// Steps whose tiles are fetched together, which must all stay in the processor's nearest cache.
+    const BATCH: usize = 32;
     let space = &*context.layout.space;
+    let mut waiting = Vec::new();
     for (mut transform, mut footing, control, stats, health, effects) in &mut characters {
         let speed = speed(stats, health, effects);
         let is_walking = control.direction != Vec2::ZERO && speed > 0.0;
-        let Footing(walker) = &mut *footing;
-        if stats.is_player && !(1..HOVER_TICKS).contains(&control.silent_ticks) {
-            space.step(walker, control.direction, speed, control.jumps);
-        } else if is_walking {
-            space.walk(walker, control.direction, speed);
-        } else {
-            continue;
-        }
-        transform.position = walker.position();
+        let may_fly = stats.is_player && !(1..HOVER_TICKS).contains(&control.silent_ticks);
+        let flies = may_fly && (control.jumps || !footing.0.is_grounded());
         if is_walking {
             transform.facing = Facing::towards(control.direction);
+        }
+        if is_walking && !flies && space.try_walk(&mut footing.0, control.direction, speed) {
+            transform.position = footing.0.position();
+        } else if is_walking || flies {
+            waiting.push((
+                transform.into_inner(),
+                &mut footing.into_inner().0,
+                control,
+                speed,
+                may_fly,
+            ));
+        }
+    }
+    for batch in waiting.chunks_mut(BATCH) {
+        batch.iter().for_each(|(_, walker, ..)| walker.prefetch());
+        for (transform, walker, control, speed, may_fly) in batch {
+            match may_fly {
+                true => space.step(walker, control.direction, *speed, control.jumps),
+                false => space.walk(walker, control.direction, *speed),
+            }
+            transform.position = walker.position();
         }
     }
 }

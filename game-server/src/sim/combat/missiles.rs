@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use glam::{Vec3, Vec3Swizzles};
+use navigation::Space;
 use protocol::{EntityId, Facing, TICK_SECONDS};
 
 use super::hits::Hits;
@@ -15,6 +16,9 @@ use crate::sim::{
 /// How many times its range a missile follows a target that runs away.
 const PURSUIT: f32 = 2.0;
 
+/// Strides that one ray clears. A missile that follows a runner strays from it by centimetres.
+const LOOK_AHEAD: u8 = 4;
+
 /// A missile with a target follows it, and one without flies straight at whoever is in its way. Walls
 /// and the ground stop both. Its position is that of feet whose eyes it would be level with.
 #[derive(Component)]
@@ -25,6 +29,8 @@ pub(crate) struct Missile {
     /// Metres a tick.
     stride: Vec3,
     metres_left: f32,
+    /// Those ahead that are known to meet nothing.
+    clear_strides: u8,
 }
 
 impl Missile {
@@ -36,7 +42,26 @@ impl Missile {
         range: f32,
     ) -> Self {
         let metres_left = if target.is_some() { range * PURSUIT } else { range };
-        Self { allegiance, skill, target, stride: velocity * TICK_SECONDS, metres_left }
+        Self {
+            allegiance,
+            skill,
+            target,
+            stride: velocity * TICK_SECONDS,
+            metres_left,
+            clear_strides: 0,
+        }
+    }
+
+    /// Whether its next stride from `position` meets something. It has `metres` to go.
+    fn is_stopped(&mut self, space: &Space, position: Vec3, metres: f32) -> bool {
+        if self.clear_strides == 0 {
+            let strides = ((metres / self.stride.length()) as u8).clamp(1, LOOK_AHEAD);
+            let is_clear = |strides: &u8| {
+                space.is_in_sight(position, position + self.stride * f32::from(*strides))
+            };
+            self.clear_strides = [strides, 1].into_iter().find(is_clear).unwrap_or(0);
+        }
+        self.clear_strides.checked_sub(1).inspect(|left| self.clear_strides = *left).is_none()
     }
 }
 
@@ -57,9 +82,10 @@ pub(crate) fn fly_missiles(
                 missile.stride = offset.normalize_or(Vec3::Z) * stride;
                 transform.facing = Facing::towards(offset.xz());
                 let arrives = offset.length() <= stride + target.radius;
-                let next =
-                    if arrives { target.position } else { transform.position + missile.stride };
-                let stopped = !space.is_in_sight(transform.position, next);
+                let stopped = match arrives {
+                    true => !space.is_in_sight(transform.position, target.position),
+                    false => missile.is_stopped(space, transform.position, offset.length()),
+                };
                 ((arrives && !stopped).then_some(*target), stopped)
             }
             Some(None) => (None, true),
@@ -71,7 +97,7 @@ pub(crate) fn fly_missiles(
                 let is_inside =
                     next.xz().min_element() >= 0.0 && next.xz().max_element() < space.metres();
                 let foe = foe.filter(|_| space.is_in_sight(transform.position, halfway));
-                (foe, !is_inside || !space.is_in_sight(transform.position, next))
+                (foe, !is_inside || missile.is_stopped(space, transform.position, f32::INFINITY))
             }
         };
         missile.metres_left -= stride;

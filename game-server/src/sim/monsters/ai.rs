@@ -21,7 +21,7 @@ use crate::sim::{
 /// Ticks between two looks around for foes.
 const LOOK_TICKS: u32 = 16;
 
-/// Ticks between two looks at whether its foe is in sight. It also looks before each blow.
+/// Ticks between two looks for a foe that is hidden. One in sight is looked for before each blow.
 const SIGHT_TICKS: u32 = 8;
 
 /// Ticks of chasing without getting a foe in reach, after which a monster gives up: nine seconds.
@@ -235,9 +235,9 @@ pub(crate) fn think(
                 let (ordered, target) =
                     ai.cast.take().filter(|(slot, _)| skills.ready(*slot).is_some()).unzip();
                 let chosen = choose_skill(skills, slots, gap, &context);
-                let looks = context.tick.is_turn_of::<SIGHT_TICKS>(id.slot())
-                    && (gap <= weapon_reach || !ai.sees_foe);
-                if looks || chosen.is_some() && ai.sees_foe {
+                let is_due = context.tick.is_turn_of::<SIGHT_TICKS>(id.slot());
+                let looks = if ai.sees_foe { chosen.is_some() } else { is_due };
+                if looks {
                     ai.sees_foe = space.is_in_sight(position, foe.position);
                 }
                 let is_in_reach = gap <= weapon_reach && ai.sees_foe;

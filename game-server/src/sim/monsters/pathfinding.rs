@@ -24,6 +24,10 @@ const DETOUR_METRES: f32 = 80.0;
 /// Ticks between two checks that the way is still clear.
 const CHECK_TICKS: u32 = 8;
 
+/// The same for a straight walk that is this short, where sliding round a post costs little.
+const CLOSE_CHECK_TICKS: u32 = 32;
+const CLOSE_METRES: f32 = 4.0;
+
 /// How far a goal may move before its route is out of date.
 const STALE_METRES: f32 = 3.0;
 
@@ -57,7 +61,13 @@ impl Steering {
     ) -> Option<Vec2> {
         let Traveller { entity, id, walker, speed } = traveller;
         let space = &context.layout.space;
-        if !self.searching && context.tick.is_turn_of::<CHECK_TICKS>(id.slot()) {
+        let is_due = match self.goal {
+            None if walker.position().distance_squared(goal) < CLOSE_METRES.powi(2) => {
+                context.tick.is_turn_of::<CLOSE_CHECK_TICKS>(id.slot())
+            }
+            _ => context.tick.is_turn_of::<CHECK_TICKS>(id.slot()),
+        };
+        if !self.searching && is_due {
             let is_stale =
                 self.goal.is_none_or(|old| old.distance_squared(goal) > STALE_METRES.powi(2));
             if space.is_straight_walk(walker, goal) {
