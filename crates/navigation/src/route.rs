@@ -29,6 +29,7 @@ const DRAPE_METRES: f32 = 0.1;
 struct MeshGraph<'a> {
     space: &'a Space,
     goal: Vec3,
+    slack: f32,
 }
 
 impl Graph for MeshGraph<'_> {
@@ -45,7 +46,7 @@ impl Graph for MeshGraph<'_> {
                     node,
                     entry: next,
                     cost: cost(entry.distance(next)),
-                    remaining: cost(next.distance(self.goal)),
+                    remaining: cost(next.distance(self.goal) * (1.0 + self.slack)),
                 });
             });
         });
@@ -66,9 +67,15 @@ pub struct RouteSearch {
     search: PathSearch<Vec3>,
     /// The start and the goal. `None` if no route joins them.
     ends: Option<[Vec3; 2]>,
+    slack: f32,
 }
 
 impl RouteSearch {
+    /// Weighted A*: its routes may be longer by this share, and it looks at far fewer polygons.
+    pub fn with_slack(slack: f32) -> Self {
+        Self { slack, ..Self::default() }
+    }
+
     /// Starts looking for a route of at most `longest` metres, dropping any earlier search.
     pub fn begin(&mut self, space: &Space, from: &Walker, to: &Walker, longest: f32) {
         let ends = [from, to].map(|end| end.footing().position);
@@ -79,7 +86,7 @@ impl RouteSearch {
     /// Goes on, taking one from `budget` for each polygon that it looks at.
     pub fn advance(&mut self, space: &Space, budget: &mut u32) -> SearchProgress<Route> {
         let Some([start, goal]) = self.ends else { return SearchProgress::Unreachable };
-        match self.search.advance(&MeshGraph { space, goal }, budget) {
+        match self.search.advance(&MeshGraph { space, goal, slack: self.slack }, budget) {
             SearchProgress::Searching => SearchProgress::Searching,
             SearchProgress::Unreachable => SearchProgress::Unreachable,
             SearchProgress::Found(corridor) => {

@@ -29,11 +29,16 @@ const SAVE_TICKS: u32 = 128;
 #[require(LastHud)]
 pub(crate) struct Player(pub(crate) CharacterId);
 
+/// Ticks between two notices of one refusal that goes on.
+const NOTICE_TICKS: u32 = 16;
+
 /// The health and conditions in the last HUD.
-#[derive(Component, Default, PartialEq)]
+#[derive(Component, Default)]
 pub(crate) struct LastHud {
     health: u32,
     conditions: [bool; 3],
+    /// That of the last tick.
+    refusal: Option<Notice>,
 }
 
 /// What a player's session must do after a tick.
@@ -248,11 +253,16 @@ pub(crate) fn review(
     let mut updates = Vec::new();
     for (&Player(character), &NetId(id), health, effects, events, mut last_hud) in &mut players {
         let conditions = [health.in_combat(), effects.slow_ticks > 0, effects.stun_ticks > 0];
-        let changed = last_hud.set_if_neq(LastHud { health: health.current, conditions });
-        let notice = events.refusal.map(|refusal| match refusal {
+        let refusal = events.refusal.map(|refusal| match refusal {
             Refusal::OutOfRange => Notice::OutOfRange,
             Refusal::OutOfSight => Notice::OutOfSight,
         });
+        let changed = (last_hud.health, last_hud.conditions) != (health.current, conditions);
+        // A key that is held is refused in every tick.
+        let is_news =
+            refusal != last_hud.refusal || context.tick.is_turn_of::<NOTICE_TICKS>(id.slot());
+        let notice = refusal.filter(|_| is_news);
+        *last_hud = LastHud { health: health.current, conditions, refusal };
         let hud = changed || events.used.is_some() || notice.is_some();
         let save = context.tick.is_turn_of::<SAVE_TICKS>(id.slot());
         if hud || save {

@@ -21,6 +21,9 @@ const WAITING_SEARCHES: usize = 256;
 /// A route may be this much longer than twice the straight line, which leaves room for far stairs.
 const DETOUR_METRES: f32 = 80.0;
 
+/// The share by which a route may be longer than the shortest.
+const ROUTE_SLACK: f32 = 0.25;
+
 /// Ticks between two checks that the way is still clear.
 const CHECK_TICKS: u32 = 8;
 
@@ -61,13 +64,12 @@ impl Steering {
     ) -> Option<Vec2> {
         let Traveller { entity, id, walker, speed } = traveller;
         let space = &context.layout.space;
-        let is_due = match self.goal {
-            None if walker.position().distance_squared(goal) < CLOSE_METRES.powi(2) => {
-                context.tick.is_turn_of::<CLOSE_CHECK_TICKS>(id.slot())
-            }
-            _ => context.tick.is_turn_of::<CHECK_TICKS>(id.slot()),
+        let is_close = || {
+            self.goal.is_none() && walker.position().distance_squared(goal) < CLOSE_METRES.powi(2)
         };
-        if !self.searching && is_due {
+        let is_due = context.tick.is_turn_of::<CHECK_TICKS>(id.slot())
+            && (context.tick.is_turn_of::<CLOSE_CHECK_TICKS>(id.slot()) || !is_close());
+        if is_due && !self.searching {
             let is_stale =
                 self.goal.is_none_or(|old| old.distance_squared(goal) > STALE_METRES.powi(2));
             if space.is_straight_walk(walker, goal) {
@@ -91,12 +93,22 @@ impl Steering {
 }
 
 /// A zone's searches, served in turn. One that outlasts a tick's budget goes on in the next.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct Pathfinder {
     search: RouteSearch,
     waiting: VecDeque<Entity>,
     /// Whether `search` is the first waiting monster's.
     begun: bool,
+}
+
+impl Default for Pathfinder {
+    fn default() -> Self {
+        Self {
+            search: RouteSearch::with_slack(ROUTE_SLACK),
+            waiting: VecDeque::new(),
+            begun: false,
+        }
+    }
 }
 
 pub(crate) fn find_paths(
