@@ -25,7 +25,7 @@ pub const MODEL_BYTES: usize = 480 << 20;
 /// Triangles in one animated model. A character is skinned on the CPU for each frame of animation.
 pub const ANIMATED_TRIANGLES: usize = 100_000;
 
-/// Triangles in a level, or in a model that never moves. So many take about a gigabyte.
+/// Triangles in a level, or in a model that never moves. So many take 1.6 GB to load.
 pub const LEVEL_TRIANGLES: usize = 5_000_000;
 
 /// Nodes, joints included, in one animated model.

@@ -22,8 +22,8 @@ const TIMED_TICKS: usize = 100;
 /// Ticks at the end in which the players stand, so that their areas of interest settle.
 const SETTLING_TICKS: usize = 12;
 
-/// Where each entity is, in steps of 1/128 m, and which way it faces.
-type View = BTreeMap<EntityId, ([u32; 2], u8)>;
+/// Where each entity is, in steps of 1/64 m, and which way it faces.
+type View = BTreeMap<EntityId, ([i32; 3], u8)>;
 
 /// A server's processor time: replicating, and handing the result to a socket.
 #[derive(Clone, Copy, Default)]
@@ -39,8 +39,9 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     result
 }
 
-fn steps(position: [f32; 2]) -> [u32; 2] {
-    position.map(|metres| (metres * 128.0) as u32)
+fn steps(position: [f32; 3]) -> [i32; 3] {
+    let (cell, spot) = RegionPosition::of(position.into());
+    spot.within(cell).to_array().map(|metres| (metres * 64.0).floor() as i32)
 }
 
 /// What each link should hold: everything in the regions that its players' views overlap.
@@ -51,7 +52,9 @@ fn brute_force(states: &[EntityState], players_per_link: usize) -> Vec<View> {
         .collect();
     let cells: Vec<_> = states.iter().map(|one| RegionPosition::of(one.position).0).collect();
     let view = |players: &[&EntityState]| {
-        let area = |player: &&EntityState| CellRect::around(player.position, VIEW_METRES, METRES);
+        let area = |player: &&EntityState| {
+            CellRect::around([player.position.x, player.position.z].into(), VIEW_METRES, METRES)
+        };
         let areas: Vec<_> = players.iter().map(area).collect();
         let all = states.iter().zip(&cells);
         let visible = all.filter(|(_, cell)| areas.iter().any(|area| area.contains(**cell)));

@@ -28,7 +28,7 @@ use crate::{Cost, View, steps, timed};
 struct Tag(EntityId);
 
 #[derive(Component, Serialize, Deserialize, PartialEq)]
-struct GridPose([u32; 2], u8);
+struct GridPose([i32; 3], u8);
 
 struct RepliconClient {
     app: App,
