@@ -72,8 +72,12 @@ test("a player climbs stairs, crosses over another, jumps down and takes cover",
   await keepPicture(ranger, "beneath");
   assert.deepEqual(await waitUntilStill(realm, mageName), [32, 28]);
 
-  await mage.page.keyboard.press("Space");
+  await until("a jump", async () => {
+    await mage.page.keyboard.press("Space");
+    return (await realm.sessionOf(mageName)).elevation > 4.3;
+  });
   await walk(mage, mageName, "KeyD", "the mage to land", ({ elevation }) => elevation < 0.1);
+  await keepPicture(mage, "landed");
 
   await teleport(realm, mageName, "yard", [46, 27.5]);
   await teleport(realm, rangerName, "yard", [46, 39]);

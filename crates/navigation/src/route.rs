@@ -181,13 +181,16 @@ impl Space {
     fn portals(&self, tile: &Arc<Tile>, polygon: u16, mut visit: impl FnMut(u32, [Vec2; 2])) {
         for (ends, link) in tile.polygons[usize::from(polygon)].edges() {
             if let Some(next) = link.polygon() {
-                visit(node(tile, next), ends);
+                visit(node(tile.index, next), ends);
             } else if link == EdgeLink::BORDER {
                 let edge = BorderEdge::new(polygon, ends);
                 self.across(tile, edge, |beyond, next, span| {
                     let [low, high] = span.map(|along| edge.point(along));
                     let is_in_order = (high - low).dot(ends[1] - ends[0]) > 0.0;
-                    visit(node(beyond, next), if is_in_order { [low, high] } else { [high, low] });
+                    visit(
+                        node(beyond.index, next),
+                        if is_in_order { [low, high] } else { [high, low] },
+                    );
                 });
             }
         }

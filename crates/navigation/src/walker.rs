@@ -79,13 +79,13 @@ impl Walker {
     /// Its polygon's number within the zone.
     #[inline]
     pub(crate) fn node(&self) -> u32 {
-        u32::from(self.tile_index) << 16 | u32::from(self.polygon)
+        node(self.tile_index, self.polygon)
     }
 }
 
 #[inline]
-pub(crate) fn node(tile: &Tile, polygon: u16) -> u32 {
-    u32::from(tile.index) << 16 | u32::from(polygon)
+pub(crate) fn node(tile: u16, polygon: u16) -> u32 {
+    u32::from(tile) << 16 | u32::from(polygon)
 }
 
 /// The tile and the polygon that [`node`] was given.

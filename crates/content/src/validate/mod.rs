@@ -109,8 +109,8 @@ fn check_landmarks(pack: &Pack, reader: &mut PackReader) {
         }
     }
     // A level that cannot be read may well have the NPC.
-    let is_read = |zone: &Zone| zone.level_file.is_some() == zone.level.is_some();
-    let is_complete = pack.zones.is_complete() && pack.zones.items().iter().all(is_read);
+    let is_complete =
+        pack.zones.is_complete() && !pack.zones.items().iter().any(Zone::has_unreadable_level);
     for (id, npc) in pack.npcs.ids().iter().zip(0..=u16::MAX) {
         if is_complete && pack.npc_location(npc).is_none() {
             let message = "stands nowhere; add them to the villagers of a zone";

@@ -24,8 +24,7 @@ impl Zone {
         if let Some(heightmap) = &self.heightmap {
             self.heights = heightmap.load(files, metres, &mut check.within("heightmap"));
         }
-        self.has_valid_terrain =
-            check.found() == before && self.level_file.is_some() == self.level.is_some();
+        self.has_valid_terrain = check.found() == before && !self.has_unreadable_level();
         check.resolve("ambience", &mut self.ambience, sounds);
         check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
         check.each("props", &mut self.props, |prop, check| {
@@ -109,7 +108,7 @@ impl Zone {
     fn check_start(&self, check: &mut Checker) {
         let Some(start) = self.start else {
             // A level that cannot be read may well have one.
-            if self.level_file.is_some() == self.level.is_some() {
+            if !self.has_unreadable_level() {
                 check.fail("", "has no start; add `start = { at = [x, z] }`, or a node named \"start\" to its level");
             }
             return;

@@ -173,6 +173,10 @@ impl Zone {
         self.start.unwrap_or_default()
     }
 
+    pub(crate) fn has_unreadable_level(&self) -> bool {
+        self.level_file.is_some() && self.level.is_none()
+    }
+
     /// Whether its land rises further than hills do.
     pub fn has_heightmap(&self) -> bool {
         self.heights.is_some()
