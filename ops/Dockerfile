@@ -18,7 +18,7 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         ca-certificates curl \
-        libavcodec59 libavformat59 libavutil57 libswscale6 \
+        libavcodec59 libavformat59 libavutil57 libswresample4 libswscale6 \
         libvulkan1 mesa-vulkan-drivers mesa-va-drivers libegl1 libxext6 \
         $([ "$(dpkg --print-architecture)" != amd64 ] || echo intel-media-va-driver libmfx-gen1.2 libmfx1) \
     && rm -rf /var/lib/apt/lists/* \

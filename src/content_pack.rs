@@ -55,7 +55,17 @@ pub(crate) struct PreviewArguments {
 pub(crate) fn run(command: ContentCommand, output: Output) -> CommandResult {
     match command {
         ContentCommand::Check { dir } => match read_pack(&dir) {
-            Ok(_) => output.succeed(&json!({ "problems": [] }), || "No problems.".to_owned()),
+            Ok(Pack { notes, .. }) => {
+                output.succeed(&json!({ "problems": [], "notes": notes }), || {
+                    let verdict =
+                        if notes.is_empty() { "No problems." } else { "It plays, but see above." };
+                    notes
+                        .iter()
+                        .map(|note| format!("note: {note}\n"))
+                        .chain([verdict.to_owned()])
+                        .collect::<String>()
+                })
+            }
             Err(problems) => Ok(report_problems(&problems, output)),
         },
         ContentCommand::Export { dir } => export(&dir, output),

@@ -17,7 +17,7 @@ use crate::{
     parsers,
 };
 
-/// A picture shows some times as far as its target is, and all of that is drawn in full.
+/// On `low` a picture shows some times as far as its target is, and all of that is drawn in full.
 const SNAPSHOT_METRES: f32 = 300.0;
 
 #[derive(Args)]
@@ -58,6 +58,9 @@ pub(crate) struct SnapshotArguments {
     /// low, medium or high
     #[arg(long, default_value = "high")]
     quality: Quality,
+    /// The time of day, from 0 to 24 [default: the zone's own, or else 14]
+    #[arg(long, value_name = "H")]
+    hour: Option<f32>,
 }
 
 impl ZoneArguments {
@@ -114,15 +117,20 @@ pub(crate) fn route(arguments: &RouteArguments, output: Output) -> CommandResult
 }
 
 pub(crate) fn snapshot(arguments: &SnapshotArguments, output: Output) -> CommandResult {
-    let SnapshotArguments { zone, eye, target, out, size, quality } = arguments;
+    let SnapshotArguments { zone, eye, target, out, size, quality, hour } = arguments;
     check_png(out)?;
+    if hour.is_some_and(|hour| !(0.0..=24.0).contains(&hour)) {
+        return Err(BadInput::of("--hour must be from 0 to 24"));
+    }
     let layout = zone.open()?;
     let [eye, target] = [eye, target].map(|point| layout.viewpoint(*point));
     if eye.distance(target) < 0.1 {
         return Err(BadInput::of("--eye and --target are the same point; move one of them"));
     }
-    let scene =
-        render_node::snapshot_scene(&layout, eye, eye.move_towards(target, SNAPSHOT_METRES), *size);
+    let focus = eye.move_towards(target, SNAPSHOT_METRES);
+    let mut scene =
+        render_node::snapshot_scene(&layout, eye, focus, *size, *quality != Quality::Low);
+    scene.hour = hour.or(layout.zone().sky.hour).unwrap_or(scene.hour);
     let gpu = Gpu::open(None)?;
     let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::best_for(&gpu) };
     let image =

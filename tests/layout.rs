@@ -24,7 +24,7 @@ const CRATES: [(&str, &str); 24] = [
     ("crates/link", "protocol"),
     ("crates/navigation", "protocol"),
     ("crates/store", "protocol"),
-    ("crates/content", "protocol navigation"),
+    ("crates/content", "protocol codec navigation"),
     ("crates/physics", "protocol bus telemetry"),
     ("crates/scripts", "protocol bus content telemetry"),
     ("crates/renderer", "protocol codec content navigation telemetry"),

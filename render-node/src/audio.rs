@@ -1,8 +1,8 @@
-//! One player's audio: the zone's ambience, and each nearby event from where it happens.
+//! One player's audio: the zone's ambience and music, and each nearby event from where it happens.
 
 use std::{f32::consts::FRAC_PI_4, time::Duration};
 
-use content::{Pack, Ref, SAMPLE_RATE, Sound};
+use content::{Pack, Ref, SAMPLE_RATE, SoundReader};
 use glam::{Vec2, Vec3Swizzles};
 use protocol::Tick;
 use replica::{Avatar, ZoneReplica};
@@ -25,16 +25,70 @@ const STALE_TICKS: i32 = 8;
 
 struct Voice {
     sound: usize,
+    /// From when it is first mixed.
+    reader: Option<SoundReader>,
     played: usize,
     gains: [f32; 2],
+}
+
+/// A sound that plays over and over.
+#[derive(Default)]
+struct Track {
+    sound: Option<usize>,
+    /// Each with its gain in each ear.
+    readers: Vec<(SoundReader, [f32; 2])>,
+}
+
+impl Track {
+    fn set(&mut self, sound: Option<usize>) {
+        if self.sound != sound {
+            *self = Self { sound, readers: Vec::new() };
+        }
+    }
+
+    /// With `spreads`, each ear hears another part of a short mono loop, which puts it all around.
+    fn mix_into(&mut self, block: &mut AudioBlock, pack: &Pack, spreads: bool) {
+        if let Some(sound) =
+            self.sound.map(|sound| &pack.sounds[sound]).filter(|_| self.readers.is_empty())
+        {
+            self.readers = match sound.length().filter(|_| spreads && !sound.is_stereo) {
+                Some(length) => {
+                    let mut later = sound.reader();
+                    _ = later.read(length / 2);
+                    vec![(sound.reader(), [1.0, 0.0]), (later, [0.0, 1.0])]
+                }
+                None => vec![(sound.reader(), [1.0; 2])],
+            };
+        }
+        for (reader, gains) in &mut self.readers {
+            let mut filled = add(block, reader, *gains);
+            while filled < BLOCK_SAMPLES {
+                reader.rewind();
+                match add(&mut block[filled..], reader, *gains) {
+                    0 => break,
+                    more => filled += more,
+                }
+            }
+        }
+    }
+}
+
+/// Mixes in as much as the sound has left, and says how much that was.
+fn add(block: &mut [[f32; 2]], reader: &mut SoundReader, [left, right]: [f32; 2]) -> usize {
+    let samples = reader.read(block.len());
+    let count = samples.len();
+    for (mixed, sample) in block.iter_mut().zip(samples) {
+        *mixed = [mixed[0] + sample[0] * left, mixed[1] + sample[1] * right];
+    }
+    count
 }
 
 /// One view's voices.
 #[derive(Default)]
 pub struct AudioMixer {
     voices: Vec<Voice>,
-    ambience: Option<usize>,
-    ambience_played: usize,
+    ambience: Track,
+    music: Track,
     last_tick: Option<Tick>,
 }
 
@@ -50,7 +104,8 @@ impl AudioMixer {
     /// Starts the sounds of what has happened since the last call, up to the tick `now`.
     pub fn play_events(&mut self, avatar: &Avatar, zone: &ZoneReplica, now: Tick, yaw: f32) {
         let pack = avatar.layout.pack();
-        self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
+        self.ambience.set(avatar.layout.zone().ambience.as_ref().map(Ref::index));
+        self.music.set(avatar.layout.zone().music.as_ref().map(Ref::index));
 
         let ticks =
             self.last_tick.replace(now).map_or(0, |before| now.since(before)).min(STALE_TICKS);
@@ -72,29 +127,20 @@ impl AudioMixer {
     }
 
     pub fn mix(&mut self, pack: &Pack) -> AudioBlock {
-        let mut block = [[0.0; 2]; BLOCK_SAMPLES];
-        let sounds = pack.sounds.items();
-        if let Some(Sound(samples)) = self.ambience.map(|sound| &sounds[sound]) {
-            // Each ear hears another part of the loop, which spreads it all around.
-            let at = |index: usize| samples[(self.ambience_played + index) % samples.len()];
-            block = std::array::from_fn(|index| [at(index), at(index + samples.len() / 2)]);
-            self.ambience_played = (self.ambience_played + BLOCK_SAMPLES) % samples.len();
-        }
+        let mut block = [[0.0_f32; 2]; BLOCK_SAMPLES];
+        self.ambience.mix_into(&mut block, pack, true);
+        self.music.mix_into(&mut block, pack, false);
         self.voices.retain_mut(|voice| {
-            let Sound(samples) = &sounds[voice.sound];
-            let rest = &samples[voice.played..];
-            for (mixed, sample) in block.iter_mut().zip(rest) {
-                *mixed = [mixed[0] + sample * voice.gains[0], mixed[1] + sample * voice.gains[1]];
-            }
+            let reader = voice.reader.get_or_insert_with(|| pack.sounds[voice.sound].reader());
             voice.played += BLOCK_SAMPLES;
-            rest.len() > BLOCK_SAMPLES
+            add(&mut block, reader, voice.gains) == BLOCK_SAMPLES
         });
         // A soft limit, so that a crowded fight gets dense and not harsh.
         block.map(|pair| pair.map(|sample| sample / (1.0 + sample * sample).sqrt()))
     }
 
     fn play(&mut self, sound: usize, gains: [f32; 2]) {
-        self.voices.push(Voice { sound, played: 0, gains });
+        self.voices.push(Voice { sound, reader: None, played: 0, gains });
         if self.voices.len() > VOICES {
             let loudness = |voice: &Voice| {
                 (voice.gains[0] + voice.gains[1])

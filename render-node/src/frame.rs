@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use codec::{EncodedFrame, EncoderKind, RegionOfInterest, VideoFormat};
 use protocol::{
+    EntityId,
     cost::FrameCost,
     video::{FramePath, Quality},
 };
 use renderer::{Passes, scene::Scene};
 
-use crate::compose::{CharacterCounts, ComposedScene};
+use crate::compose::ComposedScene;
 
 /// RTP's clock for video.
 pub(crate) const TIMESTAMPS_PER_SECOND: u32 = 90_000;
@@ -28,7 +29,8 @@ pub struct EncodeParams {
     pub format: VideoFormat,
     pub keyframe: bool,
     pub regions: Vec<RegionOfInterest>,
-    pub characters: CharacterCounts,
+    /// Those among the scene's own actors.
+    pub characters: Vec<EntityId>,
     pub due: Instant,
     /// By RTP's clock.
     pub timestamp: u64,

@@ -37,8 +37,9 @@ mod webrtc;
 pub use self::{
     audio::AudioMixer,
     compose::{
-        ArcodeExtras, ComposedScene, HoldError, HoldPolicy, HoldState, Viewpoint, add_blob,
-        bitrate_deficit, clock_seconds, compose, pose_at, snapshot_scene, standard_bitrate,
+        ArcodeExtras, CharacterCounts, ComposedScene, HoldError, HoldPolicy, HoldState, Viewpoint,
+        add_blob, bitrate_deficit, clock_seconds, compose, looped, snapshot_scene,
+        standard_bitrate,
     },
     doctor::{Diagnosis, EncoderCheck, diagnose, exercise},
     encoders::{EncoderPool, WorkingEncoder},

@@ -1,6 +1,6 @@
 //! `realmcast bench render`.
 
-use bench::RenderCase;
+use bench::{RenderCase, RenderScenario};
 use clap::Args;
 use protocol::{Size, video::Quality};
 
@@ -15,6 +15,9 @@ const MAX_CHARACTERS: usize = 10_000;
 
 #[derive(Args)]
 pub(crate) struct RenderArguments {
+    /// battle, on a field, or siege, at the keep
+    #[arg(long, value_name = "NAME", default_value = "battle", value_parser = |text: &str| text.parse::<RenderScenario>().or(Err("it is battle or siege")))]
+    scenario: RenderScenario,
     #[arg(long, value_name = "N", default_value = "8", value_parser = parsers::count)]
     views: usize,
     #[arg(long, value_name = "WxH", default_value = "640x360")]
@@ -27,7 +30,7 @@ pub(crate) struct RenderArguments {
     /// Time only our way
     #[arg(long)]
     no_baseline: bool,
-    /// All who fight, the views' own included [default: 68 more than the views]
+    /// All who fight, the views' own included [default: 68 more than the views, or 2000 in a siege]
     #[arg(long, value_name = "N", value_parser = parsers::count)]
     characters: Option<usize>,
     /// An encoder's name, or none to stop at its input
@@ -50,6 +53,7 @@ pub(super) fn run(arguments: &RenderArguments, output: Output) -> anyhow::Result
     }
     let EncoderChoice(encoder) = arguments.encoder;
     let case = |quality| RenderCase {
+        scenario: arguments.scenario,
         views: arguments.views,
         size: arguments.size,
         quality,

@@ -94,6 +94,9 @@ pub(super) async fn start(
 ) -> Result<StartedOrchestrator> {
     let OrchestratorArguments { listen, bus, ref ingress, .. } = *arguments;
     let pack = arguments.content.as_deref().map(read_pack).transpose().map_err(BadInput::of)?;
+    for note in pack.iter().flat_map(|pack| &pack.notes) {
+        tracing::warn!("{note}");
+    }
     let scaling = arguments.scaler.scaling(listen.ip())?;
     let certificate = ingress.certificate()?;
     let relays = ingress.relays()?;

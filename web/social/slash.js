@@ -23,7 +23,7 @@ const HELP = [
   "/trade NAME, /ignore NAME, /unignore NAME",
   "/report NAME REASON tells the game masters",
   "/stuck returns you to safety",
-  "This realm may have commands of its own as well.",
+  "This realm may have emotes, such as /wave, and commands of its own.",
   'Put a name with spaces in "quotes". Without a name, your target is meant.',
 ];
 

@@ -42,6 +42,6 @@ pub use self::{
         BodyShape, EdgeMeans, LocalMeans, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
         physics, physics_chart, physics_csv,
     },
-    render::{RenderCase, RenderResult, render},
+    render::{RenderCase, RenderResult, RenderScenario, render},
     world::{Spacing, WorldCase, WorldResult, world},
 };

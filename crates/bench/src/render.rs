@@ -6,16 +6,17 @@ use calibration::Battle;
 use codec::{EncoderKind, Frame, GpuFrameAllocator, YuvFrame, psnr_db};
 use protocol::{
     Size,
-    cost::CpuPart,
+    cost::{CpuPart, FRAME_INTERVAL, milliseconds},
     video::{FramePath, Quality},
 };
 use render_node::{
-    EncoderPool, HeadlessStream, HeadlessView, Pipeline, PipelineError, WorkingEncoder, cuda_frames,
+    EncoderPool, HeadlessFrame, HeadlessStream, HeadlessView, Pipeline, PipelineError,
+    WorkingEncoder, cuda_frames,
 };
 use renderer::{Gpu, GraphicsApi, Renderer, Techniques};
 use serde::Serialize;
 
-use self::RenderVariant::{Baseline, Ours, ReadBack, SharingAlone, Untimed};
+use self::RenderVariant::{Baseline, Ours, ReadBack, Separate, Untimed};
 use crate::figures::rounded;
 
 type Result<T> = std::result::Result<T, PipelineError>;
@@ -23,13 +24,25 @@ type Result<T> = std::result::Result<T, PipelineError>;
 /// Frames before timing starts, in which shaders compile and the first ground is built.
 const WARM_UP_FRAMES: usize = 15;
 
+/// Those in a siege, unless a number is given.
+const SIEGE_CHARACTERS: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RenderScenario {
+    Battle,
+    Siege,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct RenderCase {
+    pub scenario: RenderScenario,
     pub views: usize,
     pub size: Size,
     pub quality: Quality,
     pub frames: usize,
-    /// The views' own included. `None` adds the usual bots and monsters to those.
+    /// The views' own included. `None` gives the scenario its usual number.
     #[serde(skip)]
     pub characters: Option<usize>,
     #[serde(skip)]
@@ -64,12 +77,17 @@ pub struct RenderResult {
     pub read_back_cpu_ms_per_frame: Option<f64>,
     pub baseline_cpu_ms_per_frame: Option<f64>,
     pub gain: Option<f64>,
-    /// The gain of the baseline with nothing added but sharing between views.
+    /// A frame's time with a renderer for each view, over that with one for all. On a GPU that time
+    /// is the greater of the device's and the processor's.
     pub sharing_gain: Option<f64>,
     /// The share that timing each pass on the device adds to a frame.
     pub timing_overhead: Option<f64>,
     /// The device's mean time for a frame, where it can tell.
     pub gpu_ms_per_frame: Option<f64>,
+    /// Of the processor's time, that on the one thread that draws for all views.
+    pub render_thread_ms_per_frame: f64,
+    /// On a GPU: a frame's interval over the greater of those two.
+    pub views_per_device: Option<f64>,
     /// Of our pictures' luma against the baseline's: over all frames, and in the worst.
     pub psnr_db: Option<f64>,
     pub worst_psnr_db: Option<f64>,
@@ -109,7 +127,8 @@ enum RenderVariant {
     Ours,
     ReadBack,
     Baseline,
-    SharingAlone,
+    /// Ours, with a renderer for each view.
+    Separate,
     Untimed,
 }
 
@@ -117,7 +136,8 @@ enum RenderVariant {
 struct VariantRun {
     variant: RenderVariant,
     frame_path: FramePath,
-    renderer: Renderer,
+    /// One for all the views, or one for each.
+    renderers: Vec<Renderer>,
     views: Vec<HeadlessView>,
     /// What stands for an encoder's input where there is no encoder.
     input: YuvFrame,
@@ -132,6 +152,7 @@ struct RenderTotals {
     /// For the moving views and for the standing ones.
     cpu_time: [Duration; 2],
     encode_ms: f64,
+    render_thread_ms: f64,
     read_back_bytes: usize,
     characters_in_view: usize,
     characters_drawn: usize,
@@ -139,30 +160,57 @@ struct RenderTotals {
 }
 
 impl VariantRun {
-    /// Counts every thread of the process, and so the driver's too.
+    /// Draws the moving views and then the standing ones, as many together as a node would.
     fn frame(&mut self, battle: &Battle) -> Result<()> {
-        let snapshot_share = battle.snapshot_time / self.views.len() as u32;
-        let totals = &mut self.totals;
-        for (number, view) in self.views.iter_mut().enumerate() {
-            let started = telemetry::cpu_time();
-            let frame = battle.frame(number, view, &mut self.renderer)?;
-            let pixels = &frame.drawn.pixels;
+        let together = if self.variant == Separate { 1 } else { self.renderers[0].batch_size() };
+        for kind in [0, 1] {
+            let numbers = Vec::from_iter((kind..self.views.len()).step_by(2));
+            numbers.chunks(together).try_for_each(|batch| self.draw(battle, batch))?;
+        }
+        Ok(())
+    }
+
+    /// Counts every thread of the process, and so the driver's too.
+    fn draw(&mut self, battle: &Battle, numbers: &[usize]) -> Result<()> {
+        let first = numbers[0];
+        let snapshot_share = battle.snapshot_time * numbers.len() as u32 / self.views.len() as u32;
+        let renderer = first % self.renderers.len();
+        let views = self.views.iter_mut().enumerate().skip(first).step_by(2).take(numbers.len());
+        let started = telemetry::cpu_time();
+        let frames = battle.frames(views, &mut self.renderers[renderer])?;
+        for frame in frames.iter().filter(|frame| frame.video.is_none()) {
             // An encoder would have had to make this copy of its own.
-            if frame.video.is_none() && matches!(pixels.frame(), Frame::Cpu(..)) {
-                self.input.load(pixels.frame())?;
+            if let pixels @ Frame::Cpu(..) = frame.drawn.pixels.frame() {
+                self.input.load(pixels)?;
             }
-            totals.cpu_time[number % 2] += telemetry::cpu_time() - started + snapshot_share;
-            totals.encode_ms += f64::from(frame.cost.cpu_ms[CpuPart::Encoding as usize]);
-            totals.read_back_bytes += pixels.read_back_bytes();
-            totals.characters_in_view += frame.drawn.params.characters.in_view;
-            totals.characters_drawn += frame.drawn.params.characters.drawn;
-            totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| f64::from(passes.iter().sum::<f32>())));
-            if let Some(picture) = self.pictures.get_mut(number) {
-                picture.load(pixels.frame())?;
-            }
-            let releasing = telemetry::cpu_time();
-            drop(frame);
-            totals.cpu_time[number % 2] += telemetry::cpu_time() - releasing;
+        }
+        let drawing = telemetry::cpu_time() - started;
+        numbers
+            .iter()
+            .zip(&frames)
+            .try_for_each(|(number, frame)| self.note(battle, *number, frame))?;
+        let releasing = telemetry::cpu_time();
+        drop(frames);
+        self.totals.cpu_time[first % 2] +=
+            drawing + snapshot_share + (telemetry::cpu_time() - releasing);
+        Ok(())
+    }
+
+    fn note(&mut self, battle: &Battle, number: usize, frame: &HeadlessFrame) -> Result<()> {
+        let totals = &mut self.totals;
+        let pixels = &frame.drawn.pixels;
+        let cpu_ms = |part: CpuPart| f64::from(frame.cost.cpu_ms[part as usize]);
+        totals.encode_ms += cpu_ms(CpuPart::Encoding);
+        totals.render_thread_ms += cpu_ms(CpuPart::Animation) + cpu_ms(CpuPart::Drawing);
+        totals.read_back_bytes += pixels.read_back_bytes();
+        totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| f64::from(passes.iter().sum::<f32>())));
+        if self.variant == Ours {
+            let counts = battle.count(number, frame);
+            totals.characters_in_view += counts.in_view;
+            totals.characters_drawn += counts.drawn;
+        }
+        if let Some(picture) = self.pictures.get_mut(number) {
+            picture.load(pixels.frame())?;
         }
         Ok(())
     }
@@ -182,10 +230,13 @@ fn variants(case: &RenderCase, gpu: &Gpu, battle: &Battle) -> Result<Vec<Variant
         let view = |number| battle.view(number, case.quality, case.size, sink.stream());
         let is_compared = case.baseline && matches!(variant, Ours | Baseline);
         let pictures = if is_compared { case.views } else { 0 };
+        let renderers = if variant == Separate { case.views } else { 1 };
         VariantRun {
             variant,
             frame_path: sink.frame_path(),
-            renderer: Renderer::new(gpu, &battle.pack, techniques),
+            renderers: (0..renderers)
+                .map(|_| Renderer::new(gpu, &battle.pack, techniques))
+                .collect(),
             views: (0..case.views).map(view).collect(),
             input: YuvFrame::new(case.size),
             pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
@@ -197,9 +248,8 @@ fn variants(case: &RenderCase, gpu: &Gpu, battle: &Battle) -> Result<Vec<Variant
     let best = Techniques::best_for(gpu);
     let mut runs = vec![run(Ours, gpu, best, sink)];
     if case.baseline {
-        let sharing = Techniques { sharing: true, ..Techniques::PLAIN };
         runs.push(run(Baseline, &plain, Techniques::PLAIN, &sink.reading_back()));
-        runs.push(run(SharingAlone, &plain, sharing, &sink.reading_back()));
+        runs.push(run(Separate, gpu, best, sink));
         runs.push(run(Untimed, gpu, Techniques { timing: false, ..best }, sink));
     }
     if sink.frame_path() == FramePath::Gpu {
@@ -214,9 +264,12 @@ pub fn render(case: RenderCase) -> Result<RenderResult> {
         Some("null") => Gpu::null()?,
         wanted => Gpu::open(wanted)?,
     };
-    let mut battle = match case.characters {
-        Some(characters) => Battle::among(characters, case.views),
-        None => Battle::new(case.views),
+    let mut battle = match (case.scenario, case.characters) {
+        (RenderScenario::Battle, Some(characters)) => Battle::among(characters, case.views),
+        (RenderScenario::Battle, None) => Battle::new(case.views),
+        (RenderScenario::Siege, characters) => {
+            Battle::siege(characters.unwrap_or(SIEGE_CHARACTERS), case.views)
+        }
     };
     let mut runs = variants(&case, &gpu, &battle)?;
 
@@ -256,6 +309,12 @@ fn summarise(case: RenderCase, gpu: &Gpu, runs: &[VariantRun], errors: &[f64]) -
     };
     let ours = &runs[0].totals;
     let draws = gpu.report().api != GraphicsApi::Null;
+    let device_ms = |variant| {
+        let run = runs.iter().find(|run| run.variant == variant)?;
+        mean(&run.totals.gpu_ms).filter(|_| draws && !gpu.report().software)
+    };
+    let frame_ms = |variant| Some(cost(variant)?.max(device_ms(variant).unwrap_or(0.0)));
+    let render_thread_ms = ours.render_thread_ms / frames as f64;
     RenderResult {
         adapter: gpu.report().name.clone(),
         api: gpu.report().api,
@@ -272,7 +331,12 @@ fn summarise(case: RenderCase, gpu: &Gpu, runs: &[VariantRun], errors: &[f64]) -
         read_back_cpu_ms_per_frame: cost(ReadBack).map(rounded),
         baseline_cpu_ms_per_frame: cost(Baseline).map(rounded),
         gain: ratio(Baseline, Ours).map(rounded),
-        sharing_gain: ratio(Baseline, SharingAlone).map(rounded),
+        sharing_gain: frame_ms(Separate)
+            .zip(frame_ms(Ours))
+            .map(|(apart, shared)| rounded(apart / shared)),
+        render_thread_ms_per_frame: rounded(render_thread_ms),
+        views_per_device: device_ms(Ours)
+            .map(|ms| rounded(f64::from(milliseconds(FRAME_INTERVAL)) / ms.max(render_thread_ms))),
         timing_overhead: ratio(Ours, Untimed).map(|ratio| rounded(ratio - 1.0)),
         gpu_ms_per_frame: mean(&ours.gpu_ms).filter(|_| draws).map(rounded),
         psnr_db: mean(errors).map(psnr_db).map(rounded),

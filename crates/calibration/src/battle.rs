@@ -1,4 +1,4 @@
-//! The fixed battle that rendering is measured and tested on.
+//! The fixed battles that rendering is measured and tested on.
 
 use std::{
     sync::Arc,
@@ -16,12 +16,14 @@ use protocol::{
     video::Quality,
 };
 use render_node::{
-    HeadlessFrame, HeadlessStream, HeadlessView, HoldPolicy, HoldState, PipelineError, ViewConfig,
-    Viewpoint, compose,
+    CharacterCounts, HeadlessFrame, HeadlessStream, HeadlessView, HoldPolicy, HoldState,
+    PipelineError, ViewConfig, Viewpoint, compose,
 };
 use renderer::{Renderer, scene::Scene};
 use replica::Snapshot;
 use simulation::Simulation;
+
+use crate::siege;
 
 const BOTS: usize = 30;
 const MONSTERS: usize = 38;
@@ -61,20 +63,36 @@ impl Battle {
             monsters: Some(monsters as u32),
             seed: 1,
         };
-        Self::on(Arc::new(Pack::bundled()), &spec, others - monsters, views)
+        Self::on(Arc::new(Pack::bundled()), &spec, others - monsters, views, false)
+    }
+
+    /// Veterans in their gear, who fight each other in and around the keep: so many `characters` in
+    /// all, with its garrison.
+    pub fn siege(characters: usize, views: usize) -> Self {
+        const GARRISON: usize = 14;
+        let bots = characters.saturating_sub(views + GARRISON);
+        Self::on(Arc::new(siege::pack()), &ZoneSpec::named(siege::ZONE), bots, views, true)
     }
 
     /// Where a pack's players arrive, with fewer bots.
     pub(crate) fn at_start(pack: &Arc<Pack>, views: usize) -> Self {
-        Self::on(pack.clone(), &ZoneSpec::named(pack.rules.start_zone.id()), BOTS / 2, views)
+        Self::on(pack.clone(), &ZoneSpec::named(pack.rules.start_zone.id()), BOTS / 2, views, false)
     }
 
-    fn on(pack: Arc<Pack>, spec: &ZoneSpec, bots: usize, views: usize) -> Self {
+    fn on(pack: Arc<Pack>, spec: &ZoneSpec, bots: usize, views: usize, are_veterans: bool) -> Self {
         let mut simulation =
             Simulation::new(&pack, spec, 2, Tick::default()).expect("the pack has the zone");
+        simulation.enters_veterans = are_veterans;
         (0..bots).for_each(|_| _ = simulation.enter(1, true));
-        let seats = (0..views).map(|_| simulation.enter(0, false).1).collect();
-        simulation.run_for(Duration::from_millis(1500));
+        let seats: Vec<_> = (0..views).map(|_| simulation.enter(0, false).1).collect();
+        simulation.run_for(Duration::from_millis(600));
+        for seat in &seats {
+            simulation.replicas[0]
+                .at_seat_mut(*seat)
+                .into_iter()
+                .for_each(|(avatar, _)| avatar.sees_far = true);
+        }
+        simulation.run_for(Duration::from_millis(900));
         let snapshot = Arc::new(simulation.replicas[0].snapshot());
         let now = simulation.now();
         Self { pack, simulation, seats, snapshot, began: now, now, snapshot_time: Duration::ZERO }
@@ -112,6 +130,31 @@ impl Battle {
         headless: &mut HeadlessView,
         renderer: &mut Renderer,
     ) -> Result<HeadlessFrame, PipelineError> {
+        self.update(number, headless);
+        headless.next_frame(renderer, self.now)
+    }
+
+    /// The same for some players, whose frames are drawn together.
+    pub fn frames<'a>(
+        &self,
+        views: impl IntoIterator<Item = (usize, &'a mut HeadlessView)>,
+        renderer: &mut Renderer,
+    ) -> Result<Vec<HeadlessFrame>, PipelineError> {
+        let updated = views.into_iter().map(|(number, view)| {
+            self.update(number, view);
+            view
+        });
+        HeadlessView::next_frames(&mut updated.collect::<Vec<_>>(), renderer, self.now)
+    }
+
+    /// Who is in the present `frame` of the player with this `number`.
+    pub fn count(&self, number: usize, frame: &HeadlessFrame) -> CharacterCounts {
+        let (_, zone) = self.snapshot.at_seat(self.seats[number]).expect("every view has its seat");
+        let time = self.snapshot.render_time(self.now);
+        CharacterCounts::of(&frame.scene, &frame.drawn.params.characters, zone, time)
+    }
+
+    fn update(&self, number: usize, headless: &mut HeadlessView) {
         let view = &mut headless.view;
         view.handle_snapshot(self.snapshot.clone(), self.now);
         let controls = Controls { yaw: self.yaw(number), ..Controls::default() };
@@ -119,16 +162,16 @@ impl Battle {
         if view.target().is_none() {
             view.handle_message(FromPage::NextTarget, self.now);
         }
-        headless.next_frame(renderer, self.now)
     }
 
     /// What the player with this `number` sees, for trying the renderer by itself.
-    pub fn scene(&self, number: usize, size: Size) -> Scene {
+    pub fn scene(&self, number: usize, size: Size, sees_far: bool) -> Scene {
         let seat = self.seats[number];
         let (avatar, zone) = self.snapshot.at_seat(seat).expect("every view has its seat");
         let target = avatar.nearest_foe(zone, 15.0).map(|foe| foe.id);
         let zoom = Controls::default().zoom;
-        let viewpoint = Viewpoint { pitch: 0.0, seat, size, yaw: self.yaw(number), zoom, target };
+        let viewpoint =
+            Viewpoint { pitch: 0.0, seat, size, yaw: self.yaw(number), zoom, target, sees_far };
         let holds = &mut HoldState::default();
         let seen = compose(&self.snapshot, &viewpoint, self.now, HoldPolicy::Smooth, holds);
         seen.expect("every view has its seat").scene
@@ -147,10 +190,10 @@ impl Battle {
         avatar.action = bot_ai::attack_nearest(avatar, zone, time);
     }
 
-    /// Each camera starts out facing the middle of the zone.
+    /// Each camera starts out facing the middle of where players arrive.
     fn yaw(&self, number: usize) -> f32 {
         let Some((avatar, _)) = self.snapshot.at_seat(self.seats[number]) else { return 0.0 };
-        let outwards = avatar.attached.walker.position.xz() - avatar.layout.space.metres() / 2.0;
+        let outwards = avatar.attached.walker.position.xz() - avatar.layout.start().xz();
         let ticks = (self.now - self.began).div_duration_f32(TICK);
         outwards.x.atan2(outwards.y) + if number.is_multiple_of(2) { ticks * TURN } else { 0.0 }
     }

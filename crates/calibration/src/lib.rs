@@ -5,13 +5,14 @@
 //! ```
 //! let mut battle = realmcast_calibration::Battle::new(1);
 //! battle.step();
-//! assert!(!battle.scene(0, protocol::Size::new(640, 360)).actors.is_empty());
+//! assert!(!battle.scene(0, protocol::Size::new(640, 360), false).actors.is_empty());
 //! ```
 
 mod battle;
 mod mazes;
 mod rating;
 mod score;
+mod siege;
 
 pub use battle::Battle;
 pub use mazes::Mazes;

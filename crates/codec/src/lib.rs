@@ -20,12 +20,13 @@
 //! # Ok::<(), realmcast_codec::CodecError>(())
 //! ```
 
+mod audio_file;
 mod config;
 mod decoder;
 mod device;
 mod encoder;
 mod error;
-#[allow(unsafe_code, reason = "the boundary with FFmpeg, CUDA and Vulkan")]
+#[allow(unsafe_code, reason = "the boundary with FFmpeg, meshoptimizer, CUDA and Vulkan")]
 mod ffi;
 mod frame;
 pub mod h264;
@@ -38,12 +39,17 @@ mod rate_control;
 mod yuv;
 
 pub use self::{
+    audio_file::AudioDecoder,
     config::{EncoderConfig, VideoFormat},
     decoder::VideoDecoder,
     device::{EncoderDevice, EncoderGpu},
     encoder::{EncodedFrame, VideoEncoder},
     error::CodecError,
-    ffi::{ffmpeg::RegionOfInterest, vulkan::GpuIdentity},
+    ffi::{
+        ffmpeg::RegionOfInterest,
+        meshopt::{MeshoptFilter, MeshoptMode, decode_meshopt},
+        vulkan::GpuIdentity,
+    },
     frame::{Frame, Pixels, RgbConverter},
     interop::{GpuFrame, GpuFrameAllocator},
     kind::{Codec, EncoderApi, EncoderEffort, EncoderKind},

@@ -1,8 +1,14 @@
 //! A pack's files, wherever they came from.
 
-use std::{collections::BTreeMap, fs, io, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::Path,
+    sync::Arc,
+};
 
 use include_dir::{Dir, include_dir};
+use parking_lot::Mutex;
 use protocol::limits::{PACK_BYTES, PACK_FILES};
 use serde_bytes::ByteBuf;
 
@@ -16,6 +22,8 @@ pub struct PackFiles {
     /// What messages put before a path.
     folder: String,
     contents: BTreeMap<String, ByteBuf>,
+    /// The paths that have been asked for.
+    used: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl PackFiles {
@@ -97,7 +105,7 @@ impl PackFiles {
     pub fn from_archive(archive: &[u8]) -> Result<Self, Problem> {
         let contents = rmp_serde::from_slice(archive)
             .map_err(|error| Problem::in_file("the realm's pack", error))?;
-        let mut files = Self { folder: String::new(), contents };
+        let mut files = Self { contents, ..Self::default() };
         files.migrate_text();
         Ok(files)
     }
@@ -118,6 +126,12 @@ impl PackFiles {
         self.contents.keys().map(String::as_str)
     }
 
+    /// The paths of the files that nothing has asked for since the last call.
+    pub(crate) fn take_unused(&self) -> impl Iterator<Item = &str> {
+        let used = std::mem::take(&mut *self.used.lock());
+        self.paths().filter(move |path| !used.contains(*path))
+    }
+
     /// How a message names the file at `path`.
     pub(crate) fn name(&self, path: &str) -> String {
         format!("{}{path}", self.folder)
@@ -126,6 +140,7 @@ impl PackFiles {
     /// The file at a path that someone wrote. The error continues a sentence about that path.
     pub(crate) fn get(&self, path: &str) -> Result<&[u8], String> {
         let path = normalise(path)?;
+        self.used.lock().insert(path.clone());
         self.contents.get(&path).map(|bytes| &bytes[..]).ok_or_else(|| {
             let known = self.paths().find(|known| known.eq_ignore_ascii_case(&path));
             let hint = known.map(|known| format!("; \"{known}\" is, and letter case matters"));
@@ -147,17 +162,22 @@ impl PackFiles {
     }
 }
 
+const OUTSIDE: &str = "leaves the pack; copy the file in and use a relative path";
+
+/// `path` without backslashes, provided that it is relative.
+pub(crate) fn relative(path: &str) -> Result<String, String> {
+    let is_absolute = path.starts_with(['/', '\\']) || path.contains(':');
+    if is_absolute { Err(OUTSIDE.to_owned()) } else { Ok(path.replace('\\', "/")) }
+}
+
 /// `path` without `.`, `..` or backslashes, provided that it stays within the pack.
 pub(crate) fn normalise(path: &str) -> Result<String, String> {
-    let outside = || "leaves the pack; copy the file in and use a relative path".to_owned();
-    if path.starts_with(['/', '\\']) || path.contains(':') {
-        return Err(outside());
-    }
+    let path = relative(path)?;
     let mut steps = Vec::new();
-    for step in path.split(['/', '\\']) {
+    for step in path.split('/') {
         match step {
             "" | "." => {}
-            ".." => _ = steps.pop().ok_or_else(outside)?,
+            ".." => _ = steps.pop().ok_or(OUTSIDE)?,
             step => steps.push(step),
         }
     }

@@ -7,7 +7,10 @@ use protocol::{
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Class, Color, ModelAsset, Models, Ref, check::Checker, class::MAX_HEALTH};
+use crate::{
+    Catalog, Class, Color, ModelAsset, Models, Ref, attachment::Grip, check::Checker,
+    class::MAX_HEALTH,
+};
 
 /// The most gold or experience in one price, drop or reward. It is far below what a purse holds.
 const MAX_AMOUNT: u32 = 1_000_000_000;
@@ -50,6 +53,11 @@ pub struct Item {
     pub classes: Vec<Ref<Class>>,
     /// Drawn over its wearer, in the wearer's pose.
     pub model: Option<Ref<ModelAsset>>,
+    /// Where that is held, if it is rigid.
+    pub(crate) grip: Option<Grip>,
+    /// Positions in [`crate::Pack::sockets`]: one for each model that holds it.
+    #[serde(skip)]
+    pub(crate) sockets: Vec<u32>,
 }
 
 impl Item {
@@ -64,6 +72,9 @@ impl Item {
         check.range("price", self.price, 0..=MAX_AMOUNT.into(), "gold");
         check.range("stack", self.stack, 1..=99, "");
         check.range("heals", self.heals, 0..=MAX_HEALTH, "");
+        if self.grip.is_some() && self.model.is_none() {
+            check.fail("grip", "has a grip but no model to hold");
+        }
         let has_bonus = self.bonus != Attributes::default();
         for (key, is_given) in [("bonus", has_bonus), ("model", self.model.is_some())] {
             if is_given && self.slot.is_none() {

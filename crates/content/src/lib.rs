@@ -18,6 +18,8 @@
 
 pub mod model;
 
+mod animation;
+mod attachment;
 mod body;
 mod catalog;
 mod check;
@@ -31,6 +33,7 @@ mod load;
 mod locations;
 mod migration;
 mod model_asset;
+mod notes;
 mod npc;
 mod pack;
 mod quest;
@@ -41,6 +44,8 @@ mod sound;
 mod validate;
 mod zone;
 
+pub use animation::{AnimationName, AnimationState};
+pub use attachment::{Attachment, Socket};
 pub use body::BodyKind;
 pub use catalog::{Catalog, Ref};
 pub use class::Class;
@@ -54,14 +59,14 @@ pub use layout::{
 };
 pub use locations::ZoneLocation;
 pub(crate) use model_asset::Models;
-pub use model_asset::{AnimationState, Collider, ModelAsset};
+pub use model_asset::{Collider, ModelAsset};
 pub use npc::{Monster, Npc};
 pub use pack::Pack;
 pub use quest::{Objective, Quest, QuestTask};
 pub use rules::GameRules;
 pub use skill::{Skill, SkillShape, SkillVisuals};
-pub use sound::{SAMPLE_RATE, Sound};
+pub use sound::{SAMPLE_RATE, Sound, SoundReader};
 pub use zone::{
-    Direction, GHOSTS, GroundColors, MAZE_TILES, Maze, MazeGrid, MazeModels, MazeRules, MazeSounds,
-    Points, Sky, TileRect, Tiles, Zone,
+    Direction, GHOSTS, GroundColors, GroundTexture, GroundTextures, MAZE_TILES, Maze, MazeGrid,
+    MazeModels, MazeRules, MazeSounds, Points, Sky, TileRect, Tiles, Zone,
 };

@@ -5,10 +5,12 @@ use std::path::Path;
 use crate::{
     BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack, PackFiles, Problems, Quest,
     Skill, Zone,
+    animation::check_aliases,
     layout::Site,
     locations::linked_zones,
     migration::Migration,
     model_asset::ModelAssetFile,
+    notes::notes,
     quest::QuestTargets,
     reader::{
         BODIES, CLASSES, ITEMS, LOOT, MODELS, MONSTERS, NPCS, PackReader, QUESTS, RULES, SKILLS,
@@ -46,9 +48,14 @@ impl Pack {
         let mut reader = PackReader::new(files);
         let mut pack = Self::assemble(files, migration, &mut reader);
         if let Some(pack) = &mut pack {
+            pack.link_attachments(&mut reader);
+            check_aliases(pack, &mut reader);
             pack.bake_zones(&mut reader);
             validate(pack, &mut reader);
             check_more(pack, &mut reader);
+            if !reader.has_problems() {
+                pack.notes = notes(pack, files, &mut reader);
+            }
         }
         reader.finish(pack)
     }
@@ -112,7 +119,7 @@ impl Pack {
 
         let mut rules: GameRules = reader.single(RULES)?;
         migration.rules(&mut rules);
-        rules.check(&zones, &items, &sounds, &mut reader.file(RULES, "the pack"));
+        rules.check(&zones, &items, &models, &sounds, &mut reader.file(RULES, "the pack"));
         let linked = linked_zones(&zones, &rules.start_zone);
         let archive = files.to_archive();
         let hash = protocol::sha256(&archive);
@@ -129,6 +136,8 @@ impl Pack {
             models,
             sounds,
             zones,
+            sockets: Vec::new(),
+            notes: Vec::new(),
             linked,
             spaces: Vec::new(),
             archive,

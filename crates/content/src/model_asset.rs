@@ -5,29 +5,21 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use navigation::{CollisionShape, Footprint};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
-use strum::{IntoStaticStr, VariantArray};
+use strum::VariantArray;
 
-use crate::{Catalog, PackFiles, check::Checker, model::Model};
+use crate::{
+    AnimationName, AnimationState, Attachment, Catalog, Color, PackFiles,
+    attachment::HeldProp,
+    check::Checker,
+    model::{Light, Model},
+};
 
 pub(crate) type Models = Catalog<ModelAsset>;
-
-/// What a character is doing, as far as its model shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum AnimationState {
-    Idle,
-    Run,
-    Attack,
-    Cast,
-    Hit,
-    Die,
-}
 
 /// A model with its scale, its collider and a clip for each state.
 #[derive(Debug)]
@@ -35,8 +27,15 @@ pub struct ModelAsset {
     pub model: Arc<Model>,
     pub scale: f32,
     pub collider: Collider,
+    /// What it always holds.
+    pub attachments: Vec<Attachment>,
+    /// The same as its file has them, until they are linked.
+    pub(crate) held_props: Vec<HeldProp>,
     shape: OnceLock<Option<Arc<CollisionShape>>>,
-    clips: [Option<usize>; AnimationState::VARIANTS.len()],
+    state_clips: [Option<usize>; AnimationState::VARIANTS.len()],
+    /// Positions among the model's clips, by their own names and by the `aliases`.
+    pub(crate) named_clips: FxHashMap<AnimationName, usize>,
+    pub(crate) aliases: Vec<AnimationName>,
 }
 
 impl ModelAsset {
@@ -45,8 +44,12 @@ impl ModelAsset {
             model: Arc::new(model),
             scale: 1.0,
             collider: Collider::None,
+            attachments: Vec::new(),
+            held_props: Vec::new(),
             shape: OnceLock::new(),
-            clips: Default::default(),
+            state_clips: Default::default(),
+            named_clips: FxHashMap::default(),
+            aliases: Vec::new(),
         }
     }
 
@@ -83,8 +86,13 @@ impl ModelAsset {
     }
 
     /// The position among the model's clips of the one that shows `state`.
-    pub fn clip(&self, state: AnimationState) -> Option<usize> {
-        self.clips[state as usize]
+    #[inline]
+    pub fn clip_for(&self, state: AnimationState) -> Option<usize> {
+        self.state_clips[state as usize]
+    }
+
+    pub fn clip(&self, name: &AnimationName) -> Option<usize> {
+        self.named_clips.get(name).copied()
     }
 }
 
@@ -107,14 +115,31 @@ pub(crate) struct ModelAssetFile {
     scale: f32,
     pub(crate) collider: Option<Collider>,
     #[serde(default)]
-    animations: BTreeMap<AnimationState, String>,
+    animations: BTreeMap<AnimationName, String>,
+    /// The bone from which hangs all that acts while the legs run.
+    upper_body: Option<String>,
+    #[serde(default)]
+    holds: Vec<HeldProp>,
+    #[serde(default)]
+    lights: Vec<LightFile>,
     /// Nodes of a glTF model that are left out, such as spare weapons.
     #[serde(default)]
     hide: Vec<String>,
 }
 
+#[serde_inline_default]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a light")]
+struct LightFile {
+    at: Vec3,
+    color: Color,
+    range: f32,
+    #[serde_inline_default(1.0)]
+    brightness: f32,
+}
+
 impl ModelAssetFile {
-    pub(crate) fn load(self, files: &PackFiles, check: &mut Checker) -> Option<ModelAsset> {
+    pub(crate) fn load(mut self, files: &PackFiles, check: &mut Checker) -> Option<ModelAsset> {
         let scale = self.scale;
         check.range("scale", scale, 0.001..=100.0, "");
         match self.collider {
@@ -128,19 +153,45 @@ impl ModelAssetFile {
         }
         check.file("file", &self.file, files.get(&self.file))?;
         let model = Model::load(files, &self.file, &self.hide);
-        let model = model.map_err(|problems| check.report(problems.0)).ok()?;
-        let clips = std::array::from_fn(|index| {
-            let state = AnimationState::VARIANTS[index];
-            let default_name: &str = state.into();
-            let named = self.animations.get(&state);
-            let clip = model.clip_named(named.map_or(default_name, String::as_str));
-            if let (Some(named), None) = (named, clip) {
-                let known = model.clips.iter().map(|clip| &*clip.name);
-                check.unknown("animations", "animation", named, known);
-            }
-            clip
+        let mut model = model.map_err(|problems| check.report(problems.0)).ok()?;
+        check.range("lights", self.lights.len(), 0..=64, "lights");
+        check.each("lights", &mut self.lights, |light, check| {
+            check.ranges("at", light.at.to_array(), -100.0..=100.0, "metres");
+            check.range("range", light.range, 0.1..=Light::MAX_RANGE, "metres");
+            check.range("brightness", light.brightness, 0.0..=100.0, "");
+            let color = light.color.to_linear() * light.brightness;
+            model.lights.push(Light::reaching(light.at, color, light.range));
         });
-        let collider = self.collider.unwrap_or(Collider::Mesh);
-        Some(ModelAsset { scale, collider, clips, ..ModelAsset::fixed(model) })
+        if let Some(bone) = &self.upper_body {
+            match model.skeleton.node_named(bone) {
+                None => check.unknown("upper_body", "bone", bone, model.skeleton.names()),
+                root => model.skeleton.set_upper_body(root),
+            }
+        }
+        let own_names = model.clips.iter().map(|clip| clip.name.clone().into());
+        let mut named_clips: FxHashMap<_, _> =
+            own_names.enumerate().rev().map(|(clip, name)| (name, clip)).collect();
+        for (alias, name) in &self.animations {
+            match model.clip_named(name) {
+                Some(clip) => _ = named_clips.insert(alias.clone(), clip),
+                None => {
+                    let known = model.clips.iter().map(|clip| &*clip.name);
+                    check.unknown("animations", "animation", name, known);
+                }
+            }
+        }
+        let state_clips = std::array::from_fn(|index| {
+            let state: &str = AnimationState::VARIANTS[index].into();
+            named_clips.get(&AnimationName(state.to_owned())).copied()
+        });
+        Some(ModelAsset {
+            scale,
+            collider: self.collider.unwrap_or(Collider::Mesh),
+            held_props: self.holds,
+            state_clips,
+            named_clips,
+            aliases: self.animations.into_keys().collect(),
+            ..ModelAsset::fixed(model)
+        })
     }
 }

@@ -9,8 +9,8 @@ use protocol::{
 };
 
 use crate::{
-    BodyKind, Catalog, Class, GameRules, Item, LootTable, ModelAsset, Monster, Npc, Quest, Skill,
-    Sound, Zone,
+    BodyKind, Catalog, Class, GameRules, Item, LootTable, ModelAsset, Monster, Npc, Problem, Quest,
+    Skill, Socket, Sound, Zone,
 };
 
 /// A game.
@@ -28,6 +28,9 @@ pub struct Pack {
     pub models: Catalog<ModelAsset>,
     pub sounds: Catalog<Sound>,
     pub zones: Catalog<Zone>,
+    pub sockets: Vec<Socket>,
+    /// What it holds that has no effect.
+    pub notes: Vec<Problem>,
     /// For each zone, whether players can get there.
     pub(crate) linked: Vec<bool>,
     /// For each zone, what was baked of it as its file has it. Only a pack with problems lacks any.

@@ -9,7 +9,7 @@ use crate::{Catalog, PackFiles, Problem, Problems, TomlDocument, Zone, check::Ch
 
 /// A file with one table for each thing of a kind.
 pub(crate) struct CatalogFile {
-    path: &'static str,
+    pub(crate) path: &'static str,
     /// What messages call an entry.
     kind: &'static str,
     is_optional: bool,
@@ -35,6 +35,9 @@ pub(crate) const MONSTERS: CatalogFile = required("monsters.toml", "monster", 0,
 pub(crate) const BODIES: CatalogFile = optional("bodies.toml", "body", KINDS);
 pub(crate) const NPCS: CatalogFile = optional("villagers.toml", "villager", ENTRIES);
 pub(crate) const QUESTS: CatalogFile = optional("quests.toml", "quest", ENTRIES);
+
+pub(crate) const CATALOGS: [CatalogFile; 10] =
+    [SOUNDS, MODELS, SKILLS, CLASSES, ITEMS, LOOT, MONSTERS, BODIES, NPCS, QUESTS];
 
 pub(crate) struct PackReader<'a> {
     files: &'a PackFiles,
@@ -123,10 +126,19 @@ impl<'a> PackReader<'a> {
         Checker::new(&self.documents[path], subject, &mut self.problems)
     }
 
-    /// `result`, which only a problem can have left out, or else the problems by file and line.
-    pub(crate) fn finish<T>(mut self, result: Option<T>) -> Result<T, Problems> {
+    pub(crate) fn has_problems(&self) -> bool {
+        !self.problems.is_empty()
+    }
+
+    /// By file and line.
+    pub(crate) fn take_problems(&mut self) -> Vec<Problem> {
         self.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        result.filter(|_| self.problems.is_empty()).ok_or(Problems(self.problems))
+        std::mem::take(&mut self.problems)
+    }
+
+    /// `result`, which only a problem can have left out, or else the problems.
+    pub(crate) fn finish<T>(mut self, result: Option<T>) -> Result<T, Problems> {
+        result.filter(|_| !self.has_problems()).ok_or_else(|| Problems(self.take_problems()))
     }
 
     fn open(&mut self, path: &str) -> Option<()> {

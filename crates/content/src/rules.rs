@@ -1,14 +1,20 @@
 //! `pack.toml`: the game's name and general rules.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use itertools::iproduct;
 use navigation::Agent;
-use protocol::{limits::NAME_BYTES, play::Name};
+use protocol::{
+    limits::{KINDS, NAME_BYTES},
+    play::Name,
+};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Item, Problem, Ref, Reward, Sound, TomlDocument, Zone, check::Checker};
+use crate::{
+    AnimationName, Catalog, Item, Models, Problem, Ref, Reward, Sound, TomlDocument, Zone,
+    check::Checker,
+};
 
 /// The newest layout of a pack's files that this program reads.
 const FORMAT: u32 = 2;
@@ -53,6 +59,13 @@ pub struct GameRules {
     #[serde(default)]
     pub start: Reward,
     pub(crate) walking: Option<Agent>,
+    /// From one sunrise to the next.
+    #[serde_inline_default(Duration::from_secs(2 * 3600))]
+    #[serde(with = "humantime_serde")]
+    pub day: Duration,
+    /// By the word that a player types after a slash.
+    #[serde(default)]
+    pub emotes: BTreeMap<String, AnimationName>,
 }
 
 /// A pack's format. One that is unknown is refused before its files are misread.
@@ -90,6 +103,7 @@ impl GameRules {
         &mut self,
         zones: &Catalog<Zone>,
         items: &Catalog<Item>,
+        models: &Models,
         sounds: &Catalog<Sound>,
         check: &mut Checker,
     ) {
@@ -109,8 +123,25 @@ impl GameRules {
         check.range("sell_share", self.sell_share, 0.0..=1.0, "");
         self.start.check(items, &mut check.within("start"));
         self.check_walking(&mut check.within("walking"));
+        check.range("day", self.day.as_secs() / 60, 1..=7 * 24 * 60, "minutes");
+        self.check_emotes(models, check);
         self.check_levels(check);
         self.check_guest_names(check);
+    }
+
+    fn check_emotes(&self, models: &Models, check: &mut Checker) {
+        check.range("emotes", self.emotes.len(), 0..=KINDS, "emotes");
+        let check = &mut check.within("emotes");
+        for (word, animation) in &self.emotes {
+            animation.check(word, models, check);
+            let is_letter = |it: char| it.is_alphabetic() && !it.is_uppercase();
+            if !(1..=24).contains(&word.len()) || !word.chars().all(is_letter) {
+                check.fail(
+                    word,
+                    format!("has the emote \"{word}\"; name it by one short word in lower case"),
+                );
+            }
+        }
     }
 
     fn check_walking(&mut self, check: &mut Checker) {

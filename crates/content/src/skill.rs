@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use crate::{
-    AnimationState, Catalog, Color, ModelAsset, Models, Ref, Sound, body::MAX_FORCE, check::Checker,
+    AnimationName, Catalog, Color, ModelAsset, Models, Ref, Sound, body::MAX_FORCE, check::Checker,
 };
 
 /// Something that a character can do. The first in a character's list is its weapon.
@@ -88,7 +88,7 @@ pub struct SkillVisuals {
     pub color: Color,
     #[serde(default)]
     pub icon: String,
-    pub animation: AnimationState,
+    pub animation: AnimationName,
     /// A circle's particles come down from above, instead of rising.
     #[serde(default)]
     pub falls: bool,
@@ -146,6 +146,7 @@ impl Skill {
         if (self.damage > 0 || has_debuff) && self.is_friendly() {
             check.fail("heal", "both heals and harms; a skill does one or the other");
         }
+        self.look.animation.check("animation", models, &mut check.within("look"));
         check.within("look").resolve("model", &mut self.look.model, models);
         check.within("look").resolve("sound", &mut self.look.sound, sounds);
     }

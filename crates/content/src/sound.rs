@@ -1,8 +1,8 @@
 //! `sounds.toml`: sounds that are synthesised, or read from the pack's files.
 
-use std::{f32::consts::TAU, io::Cursor};
+use std::{f32::consts::TAU, sync::Arc};
 
-use hound::SampleFormat;
+use codec::{AudioDecoder, CodecError};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
@@ -11,18 +11,83 @@ use crate::{PackFiles, check::Checker};
 /// Samples a second in every loaded sound: Opus's own rate.
 pub const SAMPLE_RATE: u32 = 48_000;
 
-/// A sound is held decoded, at 11 MB a minute.
+/// A synthesised sound is held whole, at 23 MB a minute.
 const MAX_SECONDS: f32 = 120.0;
 
-/// Mono samples from -1 to 1.
-#[derive(Debug)]
-pub struct Sound(pub Vec<f32>);
+/// A longer file is decoded as it is played, unless layers are added to it.
+const HELD_SECONDS: f32 = 10.0;
+
+#[derive(Clone, Debug)]
+pub struct Sound {
+    source: SoundSource,
+    volume: f32,
+    /// Whether its two sides differ.
+    pub is_stereo: bool,
+}
+
+#[derive(Clone, Debug)]
+enum SoundSource {
+    Samples(Arc<[[f32; 2]]>),
+    File(Arc<[u8]>),
+}
+
+/// A sound that is being played.
+pub struct SoundReader {
+    sound: Sound,
+    /// Samples that have been played, or for a file those of `decoded`.
+    position: usize,
+    decoder: Option<AudioDecoder>,
+    decoded: Vec<[f32; 2]>,
+}
+
+impl Sound {
+    pub fn reader(&self) -> SoundReader {
+        SoundReader { sound: self.clone(), position: 0, decoder: None, decoded: Vec::new() }
+    }
+
+    /// Its samples, if they are held whole.
+    pub fn length(&self) -> Option<usize> {
+        match &self.source {
+            SoundSource::Samples(samples) => Some(samples.len()),
+            SoundSource::File(_) => None,
+        }
+    }
+}
+
+impl SoundReader {
+    /// Up to `count` of the next samples, left and right. There are none at its end.
+    pub fn read(&mut self, count: usize) -> impl ExactSizeIterator<Item = [f32; 2]> {
+        let samples: &[[f32; 2]] = match &self.sound.source {
+            SoundSource::Samples(samples) => samples,
+            SoundSource::File(file) => {
+                self.decoded.drain(..std::mem::take(&mut self.position));
+                if self.decoder.is_none() {
+                    self.decoder = AudioDecoder::open(file.clone(), SAMPLE_RATE).ok();
+                }
+                // A file that is damaged further on ends there.
+                while self.decoded.len() < count
+                    && let Some(Ok(true)) =
+                        self.decoder.as_mut().map(|it| it.read(&mut self.decoded))
+                {}
+                &self.decoded
+            }
+        };
+        let next = &samples[self.position..samples.len().min(self.position + count)];
+        self.position += next.len();
+        let volume = self.sound.volume;
+        next.iter().map(move |ears| ears.map(|sample| sample * volume))
+    }
+
+    pub fn rewind(&mut self) {
+        *self = self.sound.reader();
+    }
+}
 
 #[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SoundFile {
-    /// A WAV or Ogg Vorbis file.
+    /// Anything that FFmpeg decodes.
     file: Option<String>,
     #[serde_inline_default(1.0)]
     volume: f32,
@@ -58,10 +123,27 @@ enum Waveform {
 impl SoundFile {
     pub(crate) fn load(mut self, files: &PackFiles, check: &mut Checker) -> Option<Sound> {
         check.range("volume", self.volume, 0.0..=4.0, "");
-        let mut samples = match &self.file {
-            Some(path) => check.file("file", path, files.get(path).and_then(decode))?,
-            None => Vec::new(),
-        };
+        let volume = self.volume;
+        let mut samples = Vec::new();
+        if let Some(path) = &self.file {
+            let file: Arc<[u8]> = check.file("file", path, files.get(path))?.into();
+            let seconds = if self.layers.is_empty() { HELD_SECONDS } else { MAX_SECONDS };
+            let decoded = decode(file.clone(), seconds, &mut samples)
+                .map_err(|error| format!("is no sound that FFmpeg decodes: {error}"));
+            match check.file("file", path, decoded)? {
+                true => {}
+                false if self.layers.is_empty() => {
+                    return Some(Sound {
+                        source: SoundSource::File(file),
+                        volume,
+                        is_stereo: true,
+                    });
+                }
+                false => {
+                    check.fail("layers", format!("adds layers to a file of over {seconds} seconds"))
+                }
+            }
+        }
         check.each("layers", &mut self.layers, |layer, check| {
             let within = |seconds: &f32| (0.0..=MAX_SECONDS).contains(seconds);
             check.ranges("hertz", layer.hertz, 10.0..=20_000.0, "");
@@ -77,16 +159,17 @@ impl SoundFile {
         if samples.is_empty() {
             check.fail("file", "is empty; give it a file or layers");
         }
-        Some(Sound(samples.into_iter().map(|sample| sample * self.volume).collect()))
+        let is_stereo = samples.iter().any(|[left, right]| left != right);
+        Some(Sound { source: SoundSource::Samples(samples.into()), volume, is_stereo })
     }
 }
 
 impl SynthLayer {
-    fn add_to(&self, samples: &mut Vec<f32>, at_seconds: f32) {
+    fn add_to(&self, samples: &mut Vec<[f32; 2]>, at_seconds: f32) {
         let rate = SAMPLE_RATE as f32;
         let start = (at_seconds * rate) as usize;
         let length = (self.seconds * rate) as usize;
-        samples.resize(samples.len().max(start + length), 0.0);
+        samples.resize(samples.len().max(start + length), [0.0; 2]);
         let mut random = fastrand::Rng::with_seed(start as u64);
         let mut phase = 0.0_f32;
         let mut smoothed = [0.0; 2];
@@ -109,67 +192,18 @@ impl SynthLayer {
             };
             let progress = index as f32 / length as f32;
             let envelope = (progress / swell).min(((1.0 - progress) / (1.0 - swell)).powi(2));
-            *sample += value * envelope * self.volume;
+            *sample = sample.map(|ear| ear + value * envelope * self.volume);
         }
     }
 }
 
-/// The error continues a sentence about the file.
-fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
-    let Pcm { rate, channels, interleaved } = match bytes.first_chunk::<4>() {
-        Some(b"RIFF") => {
-            decode_wav(bytes).map_err(|error| format!("is a broken WAV file: {error}"))?
+/// Decodes a file up to about so many seconds, and says whether that was all of it.
+fn decode(file: Arc<[u8]>, seconds: f32, samples: &mut Vec<[f32; 2]>) -> Result<bool, CodecError> {
+    let mut decoder = AudioDecoder::open(file, SAMPLE_RATE)?;
+    while samples.len() as f32 <= seconds * SAMPLE_RATE as f32 {
+        if !decoder.read(samples)? {
+            return Ok(true);
         }
-        Some(b"OggS") => {
-            decode_ogg(bytes).map_err(|error| format!("is not valid Ogg Vorbis: {error}"))?
-        }
-        _ => return Err("is neither WAV nor Ogg Vorbis".to_owned()),
-    };
-    let mean = |frame: &[f32]| frame.iter().sum::<f32>() / frame.len() as f32;
-    let mono: Vec<f32> = interleaved.chunks(channels.max(1)).map(mean).collect();
-    if mono.len() as f32 > MAX_SECONDS * rate as f32 || interleaved.len() >= MAX_SAMPLES {
-        return Err(format!("is longer than {MAX_SECONDS} seconds"));
     }
-    let step = f64::from(rate.max(1)) / f64::from(SAMPLE_RATE);
-    let resample = |index: usize| {
-        let position = index as f64 * step;
-        let before = mono[position as usize];
-        let after = mono[(position as usize + 1).min(mono.len() - 1)];
-        let sample = before + (after - before) * position.fract() as f32;
-        if sample.is_finite() { sample } else { 0.0 }
-    };
-    Ok((0..(mono.len() as f64 / step) as usize).map(resample).collect())
-}
-
-/// Decoding stops here, which is the longest sound in stereo at 96 kHz.
-const MAX_SAMPLES: usize = MAX_SECONDS as usize * 2 * 96_000 + 1;
-
-struct Pcm {
-    rate: u32,
-    channels: usize,
-    interleaved: Vec<f32>,
-}
-
-fn decode_wav(bytes: &[u8]) -> Result<Pcm, hound::Error> {
-    let reader = hound::WavReader::new(bytes)?;
-    let spec = reader.spec();
-    let full_scale = 2_f32.powi(i32::from(spec.bits_per_sample) - 1);
-    let scaled = |sample: hound::Result<i32>| sample.map(|sample| sample as f32 / full_scale);
-    let samples: Result<_, _> = match spec.sample_format {
-        SampleFormat::Float => reader.into_samples().take(MAX_SAMPLES).collect(),
-        SampleFormat::Int => reader.into_samples::<i32>().take(MAX_SAMPLES).map(scaled).collect(),
-    };
-    Ok(Pcm { rate: spec.sample_rate, channels: spec.channels.into(), interleaved: samples? })
-}
-
-fn decode_ogg(bytes: &[u8]) -> Result<Pcm, lewton::VorbisError> {
-    let mut reader = lewton::inside_ogg::OggStreamReader::new(Cursor::new(bytes))?;
-    let mut samples = Vec::new();
-    while samples.len() < MAX_SAMPLES
-        && let Some(packet) = reader.read_dec_packet_itl()?
-    {
-        samples.extend(packet.into_iter().map(|sample| f32::from(sample) / 32_768.0));
-    }
-    let rate = reader.ident_hdr.audio_sample_rate;
-    Ok(Pcm { rate, channels: reader.ident_hdr.audio_channels.into(), interleaved: samples })
+    Ok(false)
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use content::{AnimationState, Color, Direction, Maze, ModelAsset, Ref, ZoneLayout};
+use content::{
+    AnimationState, Color, Direction, Maze, ModelAsset, Ref, ZoneLayout,
+    model::{Pose, PoseLayer},
+};
 use glam::{Quat, Vec2, Vec3};
 use protocol::{Size, TICK_SECONDS};
-use render_node::{add_blob, pose_at};
-use renderer::scene::{Actor, Camera, PointLight, Pose, Scene};
+use render_node::{add_blob, looped};
+use renderer::scene::{Actor, Camera, PointLight, Scene};
 
 use crate::{GhostMode, MazeState, Phase, Piece};
 
@@ -97,7 +100,12 @@ impl MazeInstance<'_> {
             Phase::Over => return,
             Phase::Caught => {
                 let seconds = f32::from(state.phase_ticks) * TICK_SECONDS;
-                pose_at(self.asset(model), AnimationState::Die, |length| Some(seconds.min(length)))
+                let asset = self.asset(model);
+                Pose::blend(
+                    asset
+                        .clip_for(AnimationState::Die)
+                        .map(|clip| PoseLayer::at(&asset.model, clip, seconds)),
+                )
             }
             _ if state.is_running => self.looped(model, AnimationState::Run),
             _ => self.looped(model, AnimationState::Idle),
@@ -112,21 +120,20 @@ impl MazeInstance<'_> {
         &self.layout.pack().models[model]
     }
 
-    fn looped(&self, model: &Ref<ModelAsset>, state: AnimationState) -> Option<Pose> {
-        pose_at(self.asset(model), state, |length| Some(self.seconds % length.max(0.01)))
+    fn looped(&self, model: &Ref<ModelAsset>, state: AnimationState) -> Pose {
+        Pose::blend(looped(self.asset(model), state, self.seconds))
     }
 
     fn actor(&self, model: &Ref<ModelAsset>, Piece { at, way }: Piece) -> Actor {
         let position = self.origin + at;
         let ahead = way.to_vec2();
-        Actor {
-            model: model.index(),
-            pose: None,
-            position: Vec3::new(position.x, 0.0, position.y),
-            rotation: Quat::from_rotation_y(ahead.x.atan2(ahead.y)),
-            scale: self.asset(model).scale,
-            flash: 0.0,
-        }
+        let rotation = Quat::from_rotation_y(ahead.x.atan2(ahead.y));
+        Actor::at_rest(
+            model.index(),
+            navigation::at_height(position, 0.0),
+            rotation,
+            self.asset(model).scale,
+        )
     }
 }
 

@@ -76,6 +76,8 @@ pub enum LinkRequest {
     Subscribe(RegionId),
     /// Stops a region's chunks.
     Unsubscribe(RegionId),
+    /// Asks for the far ring around a region, for [`crate::limits::FAR_LEASE_TICKS`].
+    WatchAfar(RegionId),
     /// One tick's input, which [`crate::frame::OwnState::applied`] acknowledges by its `number`.
     Input { seat: Seat, number: u16, intent: Intent },
 }
@@ -85,6 +87,7 @@ const UNSUBSCRIBE: u8 = 2;
 const WALK: u8 = 3;
 const WALK_AND_ACT: u8 = 4;
 const WALK_AND_AIM: u8 = 5;
+const WATCH_AFAR: u8 = 6;
 /// Added to the tag of any input.
 const JUMPS: u8 = 0x80;
 const LARGEST_REQUEST_BYTES: usize = 20;
@@ -99,8 +102,12 @@ impl LinkRequest {
             _ => datagrams.push_mut(Vec::with_capacity(PAYLOAD_BYTES)),
         };
         match self {
-            Self::Subscribe(region) | Self::Unsubscribe(region) => {
-                let tag = if matches!(self, Self::Subscribe(_)) { SUBSCRIBE } else { UNSUBSCRIBE };
+            Self::Subscribe(region) | Self::Unsubscribe(region) | Self::WatchAfar(region) => {
+                let tag = match self {
+                    Self::Subscribe(_) => SUBSCRIBE,
+                    Self::Unsubscribe(_) => UNSUBSCRIBE,
+                    _ => WATCH_AFAR,
+                };
                 let [low, high] = region.zone.0.to_le_bytes();
                 out.extend([tag, low, high, region.cell.x, region.cell.z]);
             }
@@ -140,10 +147,14 @@ impl LinkRequest {
         let jumps = tag & JUMPS != 0;
         let tag = tag & !JUMPS;
         match tag {
-            SUBSCRIBE | UNSUBSCRIBE if !jumps => {
+            SUBSCRIBE | UNSUBSCRIBE | WATCH_AFAR if !jumps => {
                 let zone = ZoneId(bytes.u16()?);
                 let [x, z] = bytes.array()?;
-                let request = if tag == SUBSCRIBE { Self::Subscribe } else { Self::Unsubscribe };
+                let request = match tag {
+                    SUBSCRIBE => Self::Subscribe,
+                    UNSUBSCRIBE => Self::Unsubscribe,
+                    _ => Self::WatchAfar,
+                };
                 Ok(request(RegionId { zone, cell: Cell { x, z } }))
             }
             WALK | WALK_AND_ACT | WALK_AND_AIM => {

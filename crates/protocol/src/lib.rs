@@ -54,4 +54,4 @@ pub use wire::Malformed;
 
 /// The version of all that processes say to each other. It rises with any change to that, and peers of
 /// different versions refuse each other.
-pub const PROTOCOL: u16 = 4;
+pub const PROTOCOL: u16 = 5;

@@ -22,7 +22,7 @@ pub const PACK_BYTES: usize = 512 << 20;
 /// Bytes in one model or level with its buffers and images. Most of a pack may be one level.
 pub const MODEL_BYTES: usize = 480 << 20;
 
-/// Triangles in one animated model. A character is skinned on the CPU for each frame of animation.
+/// Triangles in one animated model. On `low`, the CPU skins it for each pose.
 pub const ANIMATED_TRIANGLES: usize = 100_000;
 
 /// Triangles in a level, or in a model that never moves. So many take 1.6 GB to load.
@@ -76,6 +76,15 @@ pub const LAG_COMPENSATION_TICKS: usize = 10;
 
 /// Metres from a player to the edge of their area of interest.
 pub const VIEW_METRES: f32 = 40.0;
+
+/// Metres from a player to the edge of the far ring, whose characters are drawn on `medium` and `high`.
+pub const FAR_METRES: f32 = 200.0;
+
+/// Ticks between two chunks of a far region. Who is that far moves a few pixels in them.
+pub const FAR_TICKS: u32 = 8;
+
+/// Ticks for which a wish for a far ring holds. A node repeats it four times as often.
+pub const FAR_LEASE_TICKS: u8 = 64;
 
 /// Metres that a skill may reach, so that an attacker is always within its victim's view.
 pub const RANGE_METRES: f32 = 30.0;

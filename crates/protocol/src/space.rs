@@ -71,6 +71,15 @@ impl CellRect {
         Self { min: cell(centre - reach), max: cell(centre + reach) }
     }
 
+    /// The far ring of anyone in `cell`, with all that is inside it. It may reach past a zone's edge.
+    pub fn far_ring(cell: Cell) -> Self {
+        let reach = (crate::limits::FAR_METRES / REGION_METRES).ceil() as u8;
+        Self {
+            min: Cell { x: cell.x.saturating_sub(reach), z: cell.z.saturating_sub(reach) },
+            max: Cell { x: cell.x.saturating_add(reach), z: cell.z.saturating_add(reach) },
+        }
+    }
+
     #[inline]
     pub fn contains(self, cell: Cell) -> bool {
         (self.min.x..=self.max.x).contains(&cell.x) && (self.min.z..=self.max.z).contains(&cell.z)

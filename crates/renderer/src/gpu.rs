@@ -6,10 +6,20 @@ use std::sync::{
 };
 
 use bytemuck::Pod;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use wgpu::{Adapter, Backend, Backends, Buffer, BufferUsages, DeviceType, util::DeviceExt};
 
-use crate::bind_groups::BindGroupLayouts;
+type Cache<Key, Value> = Arc<Mutex<FxHashMap<Key, Value>>>;
+
+/// Entry points, whether backs are culled, and the test of depth.
+type RenderPipelineKey = (
+    &'static str,
+    Option<&'static str>,
+    bool,
+    Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
+);
 
 /// The graphics API through which a device is driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -63,10 +73,15 @@ pub enum GpuError {
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    pub(crate) layouts: Arc<BindGroupLayouts>,
+    pub(crate) layouts: Cache<Vec<wgpu::BindGroupLayoutEntry>, wgpu::BindGroupLayout>,
+    pub(crate) render_pipelines: Cache<RenderPipelineKey, wgpu::RenderPipeline>,
+    pub(crate) compute_pipelines: Cache<&'static str, wgpu::ComputePipeline>,
+    pub(crate) samplers: Cache<content::model::Sampler, wgpu::Sampler>,
+    /// Without it, as on some GL drivers, every preset is drawn as `low` is.
+    pub(crate) can_draw_indirectly: bool,
     /// GL cannot.
     pub(crate) can_upload_depth: bool,
-    report: AdapterReport,
+    report: Arc<AdapterReport>,
     failed: Arc<AtomicBool>,
 }
 
@@ -133,8 +148,9 @@ impl Gpu {
     fn open_adapter(report: AdapterReport, adapter: &Adapter) -> Result<Self, GpuError> {
         let timestamps =
             wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
+        let indirect = wgpu::Features::INDIRECT_FIRST_INSTANCE;
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & timestamps,
+            required_features: adapter.features() & (timestamps | indirect),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -158,8 +174,18 @@ impl Gpu {
         let flags = adapter.get_downlevel_capabilities().flags;
         let can_upload_depth =
             flags.contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES);
-        let layouts = Arc::new(BindGroupLayouts::new(&device));
-        Ok(Self { device, queue, layouts, can_upload_depth, report, failed })
+        Ok(Self {
+            can_draw_indirectly: device.features().contains(indirect),
+            device,
+            queue,
+            layouts: Arc::default(),
+            render_pipelines: Arc::default(),
+            compute_pipelines: Arc::default(),
+            samplers: Arc::default(),
+            can_upload_depth,
+            report: Arc::new(report),
+            failed,
+        })
     }
 }
 

@@ -1,9 +1,11 @@
 //! Scene in, frame out.
 //!
 //! One [`Renderer`] serves all the views on a device, and owns what they share: meshes, poses,
-//! ground, the scenery's shadows and glyphs. A [`RenderTarget`] holds the little that is one view's
-//! own. It must never know of players, the world's state or the network, and drawing must never wait
-//! for the GPU.
+//! crowds, ground, shadows and glyphs. A [`RenderTarget`] holds the little that is one view's own.
+//! `medium` and `high` go through the `deferred` back end, and `low` through the `forward` one.
+//!
+//! It must never know of players, the world's state or the network, and drawing must never wait for
+//! the GPU.
 //!
 //! ```
 //! use protocol::{Size, video::Quality};
@@ -21,39 +23,31 @@
 //! # Ok::<(), realmcast_renderer::GpuError>(())
 //! ```
 
+mod assets;
 mod bind_groups;
+mod daylight;
+mod deferred;
 mod dynamic_buffers;
+mod forward;
 mod glyphs;
 mod gpu;
-mod ground;
-mod levels;
-mod meshes;
+mod nv12;
 mod options;
 mod output;
-mod passes;
 mod pipelines;
-mod plan;
 mod preview;
-mod props;
-mod rasteriser;
 mod renderer;
 pub mod scene;
-mod scenery;
-mod shadows;
-mod sky;
-mod static_mesh;
 mod target;
 mod texture;
 mod timer;
-mod triangle_culling;
-mod uniforms;
-mod vertices;
 
 pub use self::{
+    daylight::hour_at,
     gpu::{AdapterReport, Gpu, GpuError, GraphicsApi},
     options::{Passes, Techniques, YuvConversion},
     output::{DrawTimes, FRAMES_IN_FLIGHT, FinishedFrame, PendingFrame},
     preview::{photograph, preview},
-    renderer::Renderer,
+    renderer::{FrameJob, Renderer},
     target::RenderTarget,
 };

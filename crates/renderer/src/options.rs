@@ -12,14 +12,24 @@ pub struct Passes {
     pub coarse_lod: bool,
     /// Decals in place of shadow maps: baked for props, and blob shadows for characters.
     pub decal_shadows: bool,
-    /// Physically based shading for each pixel, instead of Gouraud shading.
+    /// The deferred back end, with physically based shading for each pixel, in place of the forward
+    /// one with Gouraud shading. All that follow need it.
     pub pbr: bool,
+    /// Levels of detail may stray by less.
+    pub fine_lod: bool,
     pub sun_shadows: bool,
+    /// Less of the sky's light under roofs.
+    pub sky_occlusion: bool,
     pub point_lights: bool,
+    /// For the lights of levels and of listed props.
+    pub light_shadows: bool,
     pub reflections: bool,
+    pub bloom: bool,
     /// In screen space (SSAO).
     pub ssao: bool,
     pub anti_aliasing: bool,
+    /// Anti-aliasing blends in the last frame.
+    pub temporal: bool,
     pub motion_blur: bool,
 }
 
@@ -32,11 +42,16 @@ impl Passes {
             coarse_lod: low,
             decal_shadows: low,
             pbr: !low,
+            fine_lod: high,
             sun_shadows: !low,
+            sky_occlusion: !low,
             point_lights: !low,
+            light_shadows: !low,
             reflections: !low,
+            bloom: !low,
             ssao: high,
-            anti_aliasing: high,
+            anti_aliasing: !low,
+            temporal: !low,
             motion_blur: high && motion_blur,
         }
     }
@@ -59,12 +74,13 @@ impl YuvConversion {
 /// The ways in which a renderer saves work. Benchmarks switch them off to see what each is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Techniques {
-    /// A posed mesh, the scenery's shadow map and the framebuffer serve every view and frame.
+    /// Poses, crowds, shadow maps and framebuffers serve every view and frame, and views go to the
+    /// device together.
     pub sharing: bool,
     pub levels_of_detail: bool,
     /// Leaves out props that would cover only a few pixels, or that fog all but hides.
     pub detail_culling: bool,
-    /// Caches the scenery's colour and depth while the camera stands still.
+    /// On `low`, caches the scenery's colour and depth while the camera stands still.
     pub scenery_cache: bool,
     /// The software back end: on `low`, the CPU rasterises the flat scenery itself, and gives
     /// the device only those of the other triangles that cover a pixel.

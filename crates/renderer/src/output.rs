@@ -30,12 +30,9 @@ impl FrameLayout {
         }
     }
 
-    fn first_plane_bytes(self) -> u64 {
-        u64::from(self.stride()) * u64::from(self.size.height)
-    }
-
     fn bytes(self) -> u64 {
-        self.first_plane_bytes() * if self.conversion == YuvConversion::Shader { 3 } else { 2 } / 2
+        let first_plane = u64::from(self.stride()) * u64::from(self.size.height);
+        first_plane * if self.conversion == YuvConversion::Shader { 3 } else { 2 } / 2
     }
 }
 
@@ -117,15 +114,12 @@ impl FrameOutput {
         &self.buffers.read_back
     }
 
-    pub(crate) fn copy_from(&self, encoder: &mut CommandEncoder, textures: &[&Texture]) {
+    pub(crate) fn copy_from(&self, encoder: &mut CommandEncoder, texture: &Texture) {
         let buffer = self.buffers.shared.as_ref().map_or(self.read_back(), GpuFrame::buffer);
         let bytes_per_row = Some(self.layout.stride());
-        for (texture, offset) in textures.iter().zip([0, self.layout.first_plane_bytes()]) {
-            let layout =
-                wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None };
-            let target = wgpu::TexelCopyBufferInfo { buffer, layout };
-            encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
-        }
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: None };
+        let target = wgpu::TexelCopyBufferInfo { buffer, layout };
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
     }
 }
 

@@ -1,69 +1,133 @@
-//! Render pipelines, each compiled when it is first needed.
+//! Pipelines, each compiled when a device first needs it.
 
-use std::sync::OnceLock;
-
+use protocol::Size;
 use wgpu::*;
 
-use crate::{
-    Gpu,
-    bind_groups::BindGroupKind::{self, Depth, Frame, Image, Shadows},
-    texture::{CHROMA, COLOR, DEPTH, LUMA},
-    vertices::{self, BufferLayout},
-};
+use crate::{Gpu, bind_groups::BindGroupKind};
+
+pub(crate) type BufferLayout = Option<VertexBufferLayout<'static>>;
+
+pub(crate) const fn per_vertex<T>(attributes: &'static [VertexAttribute]) -> BufferLayout {
+    let array_stride = size_of::<T>() as u64;
+    Some(VertexBufferLayout { array_stride, step_mode: VertexStepMode::Vertex, attributes })
+}
+
+pub(crate) const fn per_instance(
+    bytes: usize,
+    attributes: &'static [VertexAttribute],
+) -> BufferLayout {
+    let array_stride = bytes as u64;
+    Some(VertexBufferLayout { array_stride, step_mode: VertexStepMode::Instance, attributes })
+}
 
 #[derive(Clone, Copy)]
-pub(crate) enum PipelineKind {
-    Gouraud,
-    GouraudTextured,
-    Pretransformed,
-    Pbr,
-    PbrTextured,
-    Translucent,
-    TranslucentTextured,
-    Shadow,
-    Sky,
-    Tinted,
-    Label,
-    SsaoAndMotionBlur,
-    AntiAliasing,
-    Luma,
-    Chroma,
+pub(crate) struct DepthTest {
+    pub(crate) format: TextureFormat,
+    pub(crate) compare: CompareFunction,
+    pub(crate) writes: bool,
+    /// Pushes a shadow's caster back, so that it does not shade itself.
+    pub(crate) is_biased: bool,
 }
 
-pub(crate) struct Pipelines {
-    gpu: Gpu,
-    pipelines: [OnceLock<RenderPipeline>; PipelineKind::Chroma as usize + 1],
+/// No two entry points in the renderer's shaders have one name.
+#[derive(Clone, Copy)]
+pub(crate) struct RenderSpec {
+    /// Files of WGSL, which together are the shader.
+    pub(crate) sources: &'static [&'static str],
+    pub(crate) vertex: &'static str,
+    pub(crate) fragment: Option<&'static str>,
+    pub(crate) groups: &'static [BindGroupKind],
+    pub(crate) buffers: &'static [BufferLayout],
+    pub(crate) culls_backs: bool,
+    pub(crate) depth: Option<DepthTest>,
+    pub(crate) targets: &'static [TextureFormat],
+    pub(crate) blend: Option<BlendState>,
 }
 
-impl Pipelines {
-    pub(crate) fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), pipelines: Default::default() }
+#[derive(Clone, Copy)]
+pub(crate) struct ComputeSpec {
+    pub(crate) sources: &'static [&'static str],
+    pub(crate) entry: &'static str,
+    pub(crate) groups: &'static [BindGroupKind],
+}
+
+impl Gpu {
+    pub(crate) fn use_pipeline(&self, pass: &mut RenderPass, spec: RenderSpec) {
+        let mut pipelines = self.render_pipelines.lock();
+        let key = (
+            spec.vertex,
+            spec.fragment,
+            spec.culls_backs,
+            spec.depth.map(|it| (it.format, it.compare)),
+        );
+        pass.set_pipeline(pipelines.entry(key).or_insert_with(|| self.compile_render(spec)));
     }
 
-    pub(crate) fn get(&self, kind: PipelineKind) -> &RenderPipeline {
-        self.pipelines[kind as usize].get_or_init(|| self.compile(&kind.spec()))
+    pub(crate) fn dispatch(&self, pass: &mut ComputePass, spec: ComputeSpec, [x, y]: [u32; 2]) {
+        let mut pipelines = self.compute_pipelines.lock();
+        pass.set_pipeline(
+            pipelines.entry(spec.entry).or_insert_with(|| self.compile_compute(spec)),
+        );
+        pass.dispatch_workgroups(x, y, 1);
     }
 
-    fn compile(&self, spec: &PipelineSpec) -> RenderPipeline {
-        let Gpu { device, layouts, .. } = &self.gpu;
-        let source = [include_str!("shaders/frame.wgsl"), spec.source].concat();
-        let source = ShaderSource::Wgsl(source.into());
-        let module = device.create_shader_module(ShaderModuleDescriptor { label: None, source });
-        let kinds = [Frame].iter().chain(spec.groups);
-        let groups: Vec<_> = kinds.map(|kind| Some(layouts.get(*kind))).collect();
-        let layout = device.create_pipeline_layout(&PipelineLayoutDescriptor {
+    /// For a shader whose workgroups are 8 by 8.
+    pub(crate) fn dispatch_over(&self, pass: &mut ComputePass, spec: ComputeSpec, size: Size) {
+        self.dispatch(pass, spec, [size.width.div_ceil(8), size.height.div_ceil(8)]);
+    }
+
+    fn module_and_layout(
+        &self,
+        sources: &[&str],
+        groups: &[BindGroupKind],
+    ) -> (ShaderModule, PipelineLayout) {
+        let source = ShaderSource::Wgsl(sources.concat().into());
+        let module =
+            self.device.create_shader_module(ShaderModuleDescriptor { label: None, source });
+        let groups: Vec<_> = groups.iter().map(|kind| self.layout(kind)).collect();
+        let layout = self.device.create_pipeline_layout(&PipelineLayoutDescriptor {
             label: None,
-            bind_group_layouts: &groups,
+            bind_group_layouts: &Vec::from_iter(groups.iter().map(Some)),
             immediate_size: 0,
         });
-        let targets = [Some(ColorTargetState { blend: spec.blend, ..spec.target.into() })];
+        (module, layout)
+    }
+
+    fn compile_compute(&self, spec: ComputeSpec) -> ComputePipeline {
+        let (module, layout) = self.module_and_layout(spec.sources, spec.groups);
+        self.device.create_compute_pipeline(&ComputePipelineDescriptor {
+            label: Some(spec.entry),
+            layout: Some(&layout),
+            module: &module,
+            entry_point: Some(spec.entry),
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+
+    fn compile_render(&self, spec: RenderSpec) -> RenderPipeline {
+        let (module, layout) = self.module_and_layout(spec.sources, spec.groups);
+        let target = |format: &TextureFormat| {
+            Some(ColorTargetState { blend: spec.blend, ..(*format).into() })
+        };
+        let targets: Vec<_> = spec.targets.iter().map(target).collect();
         let fragment = |entry_point| FragmentState {
             module: &module,
             entry_point: Some(entry_point),
             compilation_options: Default::default(),
             targets: &targets,
         };
-        device.create_render_pipeline(&RenderPipelineDescriptor {
+        let depth = |test: DepthTest| DepthStencilState {
+            format: test.format,
+            depth_write_enabled: Some(test.writes),
+            depth_compare: Some(test.compare),
+            stencil: Default::default(),
+            bias: match test.is_biased {
+                true => DepthBiasState { constant: 4, slope_scale: 1.5, clamp: 0.0 },
+                false => DepthBiasState::default(),
+            },
+        };
+        self.device.create_render_pipeline(&RenderPipelineDescriptor {
             label: Some(spec.vertex),
             layout: Some(&layout),
             vertex: VertexState {
@@ -72,8 +136,11 @@ impl Pipelines {
                 compilation_options: Default::default(),
                 buffers: spec.buffers,
             },
-            primitive: PrimitiveState { cull_mode: spec.cull, ..Default::default() },
-            depth_stencil: spec.depth.clone(),
+            primitive: PrimitiveState {
+                cull_mode: spec.culls_backs.then_some(Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: spec.depth.map(depth),
             multisample: MultisampleState::default(),
             fragment: spec.fragment.map(fragment),
             multiview_mask: None,
@@ -82,92 +149,30 @@ impl Pipelines {
     }
 }
 
-struct PipelineSpec {
-    source: &'static str,
-    vertex: &'static str,
-    fragment: Option<&'static str>,
-    /// Those after the frame's.
-    groups: &'static [BindGroupKind],
-    buffers: &'static [BufferLayout],
-    cull: Option<Face>,
-    depth: Option<DepthStencilState>,
-    target: TextureFormat,
-    blend: Option<BlendState>,
-}
-
-impl PipelineKind {
-    fn spec(self) -> PipelineSpec {
-        let depth = |writes, bias| DepthStencilState {
-            format: DEPTH,
-            depth_write_enabled: Some(writes),
-            depth_compare: Some(CompareFunction::LessEqual),
-            stencil: Default::default(),
-            bias,
-        };
-        let fullscreen = |fragment, groups, target| PipelineSpec {
-            source: include_str!("shaders/post_process.wgsl"),
-            vertex: "fullscreen_vertex",
-            fragment: Some(fragment),
-            groups,
-            buffers: &[],
-            cull: None,
-            depth: None,
-            target,
-            blend: None,
-        };
-        let mesh = |vertex, fragment, groups| PipelineSpec {
-            source: concat!(include_str!("shaders/mesh.wgsl"), include_str!("shaders/pbr.wgsl")),
-            vertex,
-            buffers: &[vertices::MESH_LAYOUT, vertices::INSTANCE_LAYOUT],
-            cull: Some(Face::Back),
-            depth: Some(depth(true, DepthBiasState::default())),
-            ..fullscreen(fragment, groups, COLOR)
-        };
-        let translucent = |fragment, groups| PipelineSpec {
-            blend: Some(BlendState::ALPHA_BLENDING),
-            ..mesh("translucent_vertex", fragment, groups)
-        };
-        let unlit = |vertex, blend| PipelineSpec {
-            source: include_str!("shaders/unlit.wgsl"),
-            vertex,
-            buffers: &[vertices::TINTED_LAYOUT],
-            depth: Some(depth(false, DepthBiasState::default())),
-            blend,
-            ..fullscreen("tinted_fragment", &[], COLOR)
-        };
-        match self {
-            Self::Gouraud => mesh("gouraud_vertex", "gouraud_fragment", &[]),
-            Self::GouraudTextured => {
-                mesh("gouraud_textured_vertex", "gouraud_textured_fragment", &[Image])
-            }
-            Self::Pbr => mesh("pbr_vertex", "pbr_fragment", &[Image, Shadows]),
-            Self::PbrTextured => mesh("pbr_vertex", "pbr_textured_fragment", &[Image, Shadows]),
-            Self::Translucent => translucent("translucent_fragment", &[]),
-            Self::TranslucentTextured => translucent("translucent_textured_fragment", &[Image]),
-            Self::Shadow => {
-                let bias = DepthBiasState { constant: 8, slope_scale: 2.0, clamp: 0.0 };
-                let depth = Some(depth(true, bias));
-                PipelineSpec { fragment: None, depth, ..mesh("depth_vertex", "", &[]) }
-            }
-            Self::Pretransformed => PipelineSpec {
-                source: include_str!("shaders/unlit.wgsl"),
-                buffers: &[vertices::PRETRANSFORMED_LAYOUT],
-                ..mesh("pretransformed_vertex", "pretransformed_fragment", &[])
-            },
-            Self::Sky => unlit("sky_vertex", None),
-            Self::Tinted => unlit("tinted_vertex", Some(BlendState::ALPHA_BLENDING)),
-            Self::Label => PipelineSpec {
-                fragment: Some("label_fragment"),
-                groups: &[Image],
-                buffers: &[vertices::LABEL_LAYOUT],
-                ..unlit("label_vertex", Some(BlendState::ALPHA_BLENDING))
-            },
-            Self::SsaoAndMotionBlur => {
-                fullscreen("ssao_motion_blur_fragment", &[Image, Depth], COLOR)
-            }
-            Self::AntiAliasing => fullscreen("anti_aliasing_fragment", &[Image], COLOR),
-            Self::Luma => fullscreen("luma_fragment", &[Image], LUMA),
-            Self::Chroma => fullscreen("chroma_fragment", &[Image], CHROMA),
-        }
+/// Each attachment is kept as it is, unless it has a value to be cleared to.
+pub(crate) fn begin_pass<'e>(
+    encoder: &'e mut CommandEncoder,
+    colors: &[(&TextureView, Option<Color>)],
+    depth: Option<(&TextureView, Option<f32>)>,
+) -> RenderPass<'e> {
+    fn operations<T>(clear: Option<T>) -> Operations<T> {
+        Operations { load: clear.map_or(LoadOp::Load, LoadOp::Clear), store: StoreOp::Store }
     }
+    let colors = colors.iter().map(|&(view, clear)| {
+        Some(RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: operations(clear),
+        })
+    });
+    encoder.begin_render_pass(&RenderPassDescriptor {
+        color_attachments: &Vec::from_iter(colors),
+        depth_stencil_attachment: depth.map(|(view, clear)| RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(operations(clear)),
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    })
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use content::model::Model;
+use content::model::{Model, Pose, PoseLayer};
 use glam::{Quat, Vec3};
 use protocol::{Size, video::Quality};
 
 use crate::{
     Gpu, GpuError, Passes, Renderer, Techniques, YuvConversion,
-    scene::{Actor, Camera, POSES_PER_SECOND, Pose, Scene},
+    scene::{Actor, Camera, Scene},
 };
 
 const FIELD_OF_VIEW_DEGREES: f32 = 28.0;
@@ -23,25 +23,18 @@ pub fn preview(
     moment: Option<(usize, f32)>,
     size: Size,
 ) -> Result<image::RgbImage, GpuError> {
-    let pose = moment.map(|(clip, seconds)| Pose {
-        clip: clip as u16,
-        frame: (seconds * POSES_PER_SECOND).round() as u16,
-    });
-    let matrices = model.skeleton.pose(moment.map(|(clip, seconds)| (&model.clips[clip], seconds)));
-    let (min, max) = model.bounds(&matrices);
+    let pose =
+        moment.map_or(Pose::REST, |(clip, seconds)| PoseLayer::at(&model, clip, seconds).into());
+    let positions = model.positions(pose);
+    let min = positions.iter().copied().fold(Vec3::MAX, Vec3::min);
+    let max = positions.iter().copied().fold(Vec3::MIN, Vec3::max);
     let scale = 2.0 * RADIUS_METRES / min.distance(max).max(1e-6);
     let narrowness = (size.height as f32 / size.width as f32).max(1.0);
     let distance = RADIUS_METRES * narrowness / (FIELD_OF_VIEW_DEGREES.to_radians() / 2.0).sin();
     let eye = Vec3::new(-0.45, 0.3, 1.0).normalize() * distance;
     let mut scene = Scene::empty(Camera::looking(eye, Vec3::ZERO, FIELD_OF_VIEW_DEGREES, size));
-    scene.actors.push(Actor {
-        model: 0,
-        pose,
-        position: -min.midpoint(max) * scale,
-        rotation: Quat::IDENTITY,
-        scale,
-        flash: 0.0,
-    });
+    let at_rest = Actor::at_rest(0, -min.midpoint(max) * scale, Quat::IDENTITY, scale);
+    scene.actors.push(Actor { pose, ..at_rest });
 
     let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::PLAIN };
     photograph(Renderer::with_models(gpu, vec![model], techniques), &scene, Quality::High)

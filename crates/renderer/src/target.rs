@@ -1,21 +1,19 @@
 //! What one view draws on.
 
-use std::{
-    cell::OnceCell,
-    sync::{Arc, OnceLock, Weak},
-};
+use std::sync::{Arc, OnceLock, Weak};
 
 use codec::GpuFrameAllocator;
 use content::ZoneLayout;
 use protocol::Size;
+use wgpu::{TextureUsages, TextureView};
 
 use crate::{
     Gpu, Passes, YuvConversion,
+    nv12::Nv12Converter,
     output::{BufferPool, FrameLayout, ViewOutputs},
-    scene::Camera,
-    texture::{Attachment, CHROMA, COLOR, DEPTH, LUMA},
+    scene::{Camera, Scene},
+    texture::{self, COLOR},
     timer::PassTimer,
-    uniforms::UniformBuffer,
 };
 
 /// The attachments that all views of one size draw on in turn.
@@ -24,12 +22,12 @@ use crate::{
 /// memory that a frame touches in the caches, however many views there are.
 pub(crate) struct Framebuffer {
     layout: FrameLayout,
-    pub(crate) color: Attachment,
-    pub(crate) depth: Attachment,
-    /// For the passes that read the whole picture and write another.
-    pub(crate) scratch: OnceLock<Attachment>,
-    /// Luma and chroma, when they are made on the GPU.
-    pub(crate) nv12: Option<[Attachment; 2]>,
+    pub(crate) color: TextureView,
+    /// Each back end's own.
+    pub(crate) forward_depth: OnceLock<TextureView>,
+    pub(crate) deferred: OnceLock<crate::deferred::Attachments>,
+    /// Unless it is converted on the CPU.
+    pub(crate) nv12: Option<Nv12Converter>,
     read_backs: BufferPool,
 }
 
@@ -44,16 +42,15 @@ impl FramebufferCache {
         if let Some(alike) = alive.find(|framebuffer| framebuffer.layout == layout) {
             return alike;
         }
-        let FrameLayout { size, conversion } = layout;
-        let attachment = |size, format| Attachment::new(gpu, size, format);
-        let half = Size::new(size.width / 2, size.height / 2);
+        let usage = crate::forward::ATTACHMENT_USAGE | TextureUsages::STORAGE_BINDING;
+        let color = texture::create(gpu, layout.size, COLOR, usage);
+        let is_converted = layout.conversion == YuvConversion::Shader;
         let framebuffer = Arc::new(Framebuffer {
             layout,
-            color: attachment(size, COLOR),
-            depth: attachment(size, DEPTH),
-            scratch: OnceLock::new(),
-            nv12: (conversion == YuvConversion::Shader)
-                .then(|| [attachment(size, LUMA), attachment(half, CHROMA)]),
+            nv12: is_converted.then(|| Nv12Converter::new(gpu, &color)),
+            color,
+            forward_depth: OnceLock::new(),
+            deferred: OnceLock::new(),
             read_backs: BufferPool::default(),
         });
         self.0.push(Arc::downgrade(&framebuffer));
@@ -63,17 +60,31 @@ impl FramebufferCache {
 
 pub struct RenderTarget {
     pub(crate) framebuffer: Arc<Framebuffer>,
-    pub(crate) uniforms: UniformBuffer,
-    /// The scenery's colour and depth.
-    pub(crate) cached_scenery: OnceCell<[Attachment; 2]>,
-    /// Whether `cached_scenery` shows the scenery from `last_camera`.
-    pub(crate) is_scenery_cached: bool,
-    pub(crate) last_camera: Option<Camera>,
-    /// What `last_camera` looked at, and how that was drawn.
-    last_layout: Weak<ZoneLayout>,
-    last_passes: Option<Passes>,
+    pub(crate) history: History,
     pub(crate) outputs: ViewOutputs,
     pub(crate) timer: Option<PassTimer>,
+}
+
+/// What a view keeps from its last frame.
+#[derive(Default)]
+pub(crate) struct History {
+    pub(crate) camera: Option<Camera>,
+    /// What that looked at, and how it was drawn.
+    layout: Weak<ZoneLayout>,
+    passes: Option<Passes>,
+    pub(crate) forward: crate::forward::CachedScenery,
+    pub(crate) deferred: crate::deferred::ViewState,
+}
+
+impl History {
+    /// Forgets the last frame if it showed another zone or preset: what it kept is stale, and a
+    /// camera cut is not a motion to blur.
+    pub(crate) fn invalidate(&mut self, scene: &Scene, passes: Passes) {
+        let layout = scene.layout.as_ref().map(Arc::downgrade).unwrap_or_default();
+        if !self.layout.ptr_eq(&layout) || self.passes != Some(passes) {
+            *self = Self { layout, passes: Some(passes), ..Self::default() };
+        }
+    }
 }
 
 impl RenderTarget {
@@ -84,12 +95,7 @@ impl RenderTarget {
         is_timed: bool,
     ) -> Self {
         Self {
-            uniforms: UniformBuffer::new(gpu),
-            cached_scenery: OnceCell::new(),
-            is_scenery_cached: false,
-            last_camera: None,
-            last_layout: Weak::new(),
-            last_passes: None,
+            history: History::default(),
             outputs: ViewOutputs::new(framebuffer.layout, &framebuffer.read_backs, allocator),
             framebuffer,
             timer: is_timed.then(|| PassTimer::new(gpu)).flatten(),
@@ -100,26 +106,14 @@ impl RenderTarget {
         self.framebuffer.layout.size
     }
 
-    /// Forgets the last frame if it showed another zone or preset: its cached scenery is stale,
-    /// and a camera cut is not a motion to blur.
-    pub(crate) fn invalidate_history(&mut self, layout: Option<&Arc<ZoneLayout>>, passes: Passes) {
-        let layout = layout.map(Arc::downgrade).unwrap_or_default();
-        if !self.last_layout.ptr_eq(&layout) || self.last_passes != Some(passes) {
-            self.last_layout = layout;
-            self.last_passes = Some(passes);
-            self.last_camera = None;
-            self.is_scenery_cached = false;
-            self.cached_scenery.take();
-        }
-    }
-
-    /// It counts in full what it shares with others of its size, since those may leave or change.
+    /// It counts in full what it shares with others, since those may leave or change.
     pub fn memory_bytes(&self) -> u32 {
-        let Framebuffer { color, depth, scratch, nv12, .. } = &*self.framebuffer;
-        let pairs = self.cached_scenery.get().into_iter().chain(nv12).flatten();
-        let all = [color, depth].into_iter().chain(pairs).chain(scratch.get());
-        let textures = all.map(Attachment::texture);
-        let bytes = textures.map(|it| it.format().theoretical_memory_footprint(it.size()));
-        (bytes.sum::<u64>() + self.outputs.memory_bytes()) as u32
+        let Framebuffer { color, forward_depth, deferred, nv12, .. } = &*self.framebuffer;
+        let planes = nv12.as_ref().map(|converter| &converter.planes);
+        let common = [Some(color), forward_depth.get(), planes].into_iter().flatten();
+        let attachments = deferred.get().into_iter().flat_map(|it| it.textures());
+        let kept = self.history.forward.textures().chain(self.history.deferred.textures());
+        let bytes = texture::memory_bytes(common.chain(attachments).chain(kept));
+        (bytes + self.outputs.memory_bytes()) as u32
     }
 }

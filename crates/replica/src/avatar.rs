@@ -42,6 +42,8 @@ pub struct AvatarInput {
     pub action_number: u32,
     /// Counts the jumps so far.
     pub jump_number: u32,
+    /// Whether its view shows the far ring.
+    pub sees_far: bool,
 }
 
 /// One stretch of a character's time in one zone. Entity ids and positions mean nothing in another.
@@ -79,6 +81,7 @@ pub struct Avatar {
     /// What to do with the next input.
     pub action: Option<Action>,
     pub jumps: bool,
+    pub sees_far: bool,
     /// Those of the last [`AvatarInput`].
     action_number: u32,
     jump_number: u32,
@@ -114,6 +117,7 @@ impl Avatar {
             heading: Heading::default(),
             action: None,
             jumps: false,
+            sees_far: false,
             action_number: 0,
             jump_number: 0,
             area: None,
@@ -165,6 +169,7 @@ impl Avatar {
         Self {
             notice: self.notice_after(&attached.hud),
             unseated: self.unseated,
+            sees_far: self.sees_far,
             social: self.social,
             chat: self.chat,
             chat_count: self.chat_count,
@@ -178,6 +183,7 @@ impl Avatar {
     }
 
     pub fn set_input(&mut self, input: AvatarInput) {
+        self.sees_far = input.sees_far;
         self.heading = input.heading;
         self.jumps |=
             std::mem::replace(&mut self.jump_number, input.jump_number) != input.jump_number;

@@ -6,6 +6,7 @@ use glam::Vec3;
 use protocol::{
     Cell, EntityId, Facing, Tick,
     frame::{Appearance, Effect, EffectKind, EntitySpawn, Motion, Status},
+    limits::FAR_TICKS,
 };
 
 use crate::TickTime;
@@ -16,6 +17,9 @@ pub(crate) const LOST_TICKS: i32 = 3;
 /// Nothing walks or flies this far between two positions, so it was a teleport.
 const TELEPORT_METRES: f32 = 6.0;
 
+/// Ticks in which a character breaks into a run, or comes to a stand.
+const STRIDE_TICKS: f32 = 4.0;
+
 /// How far `time` is from one sample towards the next, which is `metres_squared` away.
 #[inline]
 pub(crate) fn lerp_fraction(from: Tick, to: Tick, metres_squared: f32, time: TickTime) -> f32 {
@@ -25,6 +29,12 @@ pub(crate) fn lerp_fraction(from: Tick, to: Tick, metres_squared: f32, time: Tic
     let gap = to.since(from);
     let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
     (1.0 + time.since(to) / span).clamp(0.0, 1.0)
+}
+
+/// The shorter way round, in radians.
+#[inline]
+fn turn_between(from: f32, to: f32) -> f32 {
+    (to - from + PI).rem_euclid(TAU) - PI
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,11 +66,16 @@ pub struct Entity {
     pub died: Option<Tick>,
     /// Its last skill: when, and which.
     pub last_skill: Option<(Tick, u8)>,
+    /// The one before that, whose animation may not have ended.
+    pub earlier_skill: Option<(Tick, u8)>,
+    pub last_emote: Option<(Tick, u8)>,
     /// The last one at whom it aimed a skill.
     pub target: Option<EntityId>,
     /// The newest first.
     pub health_changes: [Option<HealthChange>; 3],
     pub(crate) cell: Cell,
+    /// The first and the last tick of its latest walk.
+    walk: Option<[Tick; 2]>,
     status_tick: Tick,
     appearance_tick: Tick,
     /// The newest first.
@@ -78,9 +93,12 @@ impl Entity {
             gone: None,
             died: None,
             last_skill: None,
+            earlier_skill: None,
+            last_emote: None,
             target: None,
             health_changes: [None; 3],
             cell,
+            walk: None,
             status_tick: tick,
             appearance_tick: tick,
             samples: [MotionSample { tick, position: spot.within(cell), facing }; 4],
@@ -113,7 +131,7 @@ impl Entity {
         let to = self.samples[index.saturating_sub(1)];
         let step = from.position.distance_squared(to.position);
         let fraction = lerp_fraction(from.tick, to.tick, step, time);
-        let turn = (to.facing.radians() - from.facing.radians() + PI).rem_euclid(TAU) - PI;
+        let turn = turn_between(from.facing.radians(), to.facing.radians());
         (from.position.lerp(to.position, fraction), from.facing.radians() + turn * fraction)
     }
 
@@ -122,6 +140,50 @@ impl Entity {
         let (before, _) = self.pose_at(time.plus(-0.9));
         let (after, _) = self.pose_at(time.plus(0.4));
         before != after
+    }
+
+    /// From 0 for standing to 1 for running, which takes a few ticks either way.
+    pub fn stride_at(&self, time: TickTime) -> f32 {
+        let Some([first, last]) = self.walk else { return 0.0 };
+        ((time.since(first) + 1.0) / STRIDE_TICKS)
+            .min(1.0 - time.since(last) / STRIDE_TICKS)
+            .clamp(0.0, 1.0)
+    }
+
+    /// Dead reckoning, for one whose positions are many ticks apart. Each new position takes over
+    /// from the last prediction smoothly.
+    pub(crate) fn reckoned_pose_at(&self, time: TickTime) -> (Vec3, f32) {
+        let [newest, older] = [0, 1].map(|index| {
+            let sample = self.samples[index];
+            sample.position
+                + self.step_before(index) * time.since(sample.tick).min(FAR_TICKS as f32 + 2.0)
+        });
+        let is_teleport = newest.distance(older) > TELEPORT_METRES;
+        let share = ((time.since(self.moved_at()) + 2.0) / FAR_TICKS as f32).clamp(0.0, 1.0);
+        let [to, from] = [0, 1].map(|index| self.samples[index].facing.radians());
+        (
+            older.lerp(newest, if is_teleport { 1.0 } else { share }),
+            from + turn_between(from, to) * share,
+        )
+    }
+
+    /// How far it moved in each tick up to one of its samples.
+    pub(crate) fn step_before(&self, index: usize) -> Vec3 {
+        let [to, from] = [self.samples[index], self.samples[index + 1]];
+        let way = to.position - from.position;
+        if way.length() > TELEPORT_METRES {
+            Vec3::ZERO
+        } else {
+            way / to.tick.since(from.tick).max(1) as f32
+        }
+    }
+
+    /// As it is at `tick`, to be reckoned from there.
+    pub(crate) fn last_seen(&self, tick: Tick) -> Self {
+        let is_resting = tick.since(self.moved_at()) > LOST_TICKS;
+        let samples =
+            if is_resting { [MotionSample { tick, ..self.samples[0] }; 4] } else { self.samples };
+        Self { samples, gone: None, ..self.clone() }
     }
 
     pub(crate) fn moved_at(&self) -> Tick {
@@ -139,8 +201,12 @@ impl Entity {
         if age > 0 {
             self.samples.copy_within(..3, 1);
         }
-        self.samples[0] =
-            MotionSample { tick, position: motion.spot.within(cell), facing: motion.facing };
+        let position = motion.spot.within(cell);
+        if position != self.samples[1].position {
+            let ongoing = self.walk.filter(|[_, last]| tick.since(*last) <= LOST_TICKS);
+            self.walk = Some([ongoing.map_or(tick, |[first, _]| first), tick]);
+        }
+        self.samples[0] = MotionSample { tick, position, facing: motion.facing };
         self.cell = cell;
         self.gone = None;
         true
@@ -168,8 +234,13 @@ impl Entity {
     pub(crate) fn apply_effect(&mut self, effect: &Effect, tick: Tick) {
         let change = match effect.kind {
             EffectKind::Used { skill } => {
-                self.last_skill = Some((tick, skill));
+                self.earlier_skill = self.last_skill.replace((tick, skill));
+                self.last_emote = None;
                 self.target = effect.other;
+                return;
+            }
+            EffectKind::Emoted { emote } => {
+                self.last_emote = Some((tick, emote));
                 return;
             }
             EffectKind::Hurt { amount } => -i32::from(amount),

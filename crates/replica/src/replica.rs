@@ -1,7 +1,7 @@
 //! All that one link knows, and snapshots of it.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -9,10 +9,11 @@ use std::{
 use content::ZoneLayout;
 use glam::{Vec2, Vec3Swizzles};
 use protocol::{
-    Malformed, RegionId, Seat, TICK, Tick, ZoneId,
+    Cell, Malformed, RegionId, Seat, TICK, Tick, ZoneId,
     calls::world::{Attached, Hud, SeatUpdates},
     frame::{Datagram, DatagramItem, RegionChanges},
     input::LinkRequest,
+    limits::FAR_LEASE_TICKS,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -158,6 +159,12 @@ impl Replica {
                         self.unwanted.insert(RegionId { zone, cell: header.cell });
                     }
                 }
+                DatagramItem::FarChunk(zone, cell) => {
+                    if let Some(known) = self.zones.get_mut(&zone) {
+                        known.copy = None;
+                        known.replica.apply_far(cell, &self.scratch, tick);
+                    }
+                }
                 DatagramItem::ModeState(seat, state) => {
                     // One may overtake the message of a zone change, or be overtaken by it.
                     let avatar = self.avatars.get_mut(&seat);
@@ -236,12 +243,31 @@ impl Replica {
                 zone.move_avatar(avatar, Some(position));
             }
         }
+        self.renew_far_rings(tick, &mut payloads);
         for (id, zone) in &mut self.zones {
             zone.replica.maintain(tick, |cell| {
                 LinkRequest::Subscribe(RegionId { zone: *id, cell }).pack(&mut payloads)
             });
         }
         payloads
+    }
+
+    fn renew_far_rings(&mut self, tick: Tick, payloads: &mut Vec<Vec<u8>>) {
+        const RENEWAL_TICKS: u32 = FAR_LEASE_TICKS as u32 / 4;
+        let watchers = self.avatars.values().filter(|avatar| avatar.sees_far);
+        let centre = |avatar: &Avatar| RegionId {
+            zone: avatar.attached.zone,
+            cell: Cell::of(avatar.position().xz()),
+        };
+        let centres: BTreeSet<_> = watchers.map(centre).collect();
+        for (id, zone) in &mut self.zones {
+            let is_watched = centres.iter().any(|centre| centre.zone == *id);
+            let is_new = !std::mem::replace(&mut zone.replica.far.is_watched, is_watched);
+            if is_new || tick.is_turn_of::<RENEWAL_TICKS>(0) {
+                let own = centres.iter().filter(|centre| centre.zone == *id);
+                own.for_each(|centre| LinkRequest::WatchAfar(*centre).pack(payloads));
+            }
+        }
     }
 }
 
@@ -256,7 +282,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// A session's character, and what is around it.
-    pub fn at_seat(&self, seat: Seat) -> Option<(&Avatar, &ZoneReplica)> {
+    pub fn at_seat(&self, seat: Seat) -> Option<(&Avatar, &Arc<ZoneReplica>)> {
         let avatar = self.avatars.get(&seat)?;
         Some((avatar, self.zones.get(&avatar.attached.zone)?))
     }

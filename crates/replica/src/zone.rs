@@ -4,18 +4,25 @@
 //! since its last complete snapshot has come in order. One that is not keeps working, and asks for
 //! a snapshot until it is in sync again.
 
-use std::collections::hash_map::Entry;
+use std::{
+    collections::hash_map::Entry,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use glam::{Vec3, Vec3Swizzles};
 use protocol::{
     Cell, CellRect, EntityId, Tick,
-    frame::{ChunkHeader, ChunkKind, EntitySpawn, Motion, RegionChanges},
+    frame::{ChunkHeader, ChunkKind, EntityKind, EntitySpawn, Motion, RegionChanges, Ring},
 };
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Body, Entity,
+    Body, Entity, SeenEntity,
     body::{BodyTable, apply_change},
+    far_ring::FarRing,
 };
 
 /// Ticks before a snapshot is asked for again: a round trip, with room to spare.
@@ -53,15 +60,48 @@ impl RegionSync {
 
 #[derive(Clone, Debug, Default)]
 pub struct ZoneReplica {
+    id: u64,
     zone_metres: f32,
     entities: FxHashMap<EntityId, Entity>,
     bodies: BodyTable,
     regions: FxHashMap<Cell, RegionSync>,
+    pub(crate) far: FarRing,
+    areas: OnceLock<Vec<Entity>>,
 }
 
 impl ZoneReplica {
     pub(crate) fn new(zone_metres: f32) -> Self {
-        Self { zone_metres, ..Self::default() }
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self { id: COUNT.fetch_add(1, Ordering::Relaxed), zone_metres, ..Self::default() }
+    }
+
+    /// Its snapshots have the same, and no other replica in this process does.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// Every entity of both rings, each once.
+    pub fn all_seen(&self) -> impl Iterator<Item = SeenEntity<'_>> {
+        let is_far =
+            |entity: &Entity| entity.gone.is_some() && self.far.entities.contains_key(&entity.id);
+        let near = self.entities().filter(move |entity| !is_far(entity));
+        let far = self.far.entities.values().map(|entity| SeenEntity { entity, ring: Ring::Far });
+        near.map(|entity| SeenEntity { entity, ring: Ring::Near }).chain(far)
+    }
+
+    /// The areas of both rings. They are found once, for all views, so only ask a snapshot.
+    pub fn areas(&self) -> impl Iterator<Item = &Entity> {
+        let is_area = |entity: &&Entity| matches!(entity.appearance.kind, EntityKind::Area { .. });
+        self.areas
+            .get_or_init(|| {
+                self.all_seen().map(|seen| seen.entity).filter(is_area).cloned().collect()
+            })
+            .iter()
+    }
+
+    pub(crate) fn apply_far(&mut self, cell: Cell, chunk: &RegionChanges, tick: Tick) {
+        let is_near = |id| self.entities.get(&id).is_some_and(|entity| entity.gone.is_none());
+        self.far.apply(cell, chunk, tick, is_near);
     }
 
     #[inline]
@@ -95,7 +135,10 @@ impl ZoneReplica {
         if wanted {
             self.regions.entry(cell).or_default();
         } else if let Some(region) = self.regions.remove(&cell) {
-            region.members.iter().for_each(|id| _ = self.entities.remove(id));
+            let members = region.members.iter().filter_map(|id| self.entities.remove(id));
+            for entity in members.filter(|entity| entity.gone.is_none()) {
+                self.far.adopt(&entity, region.received.unwrap_or(entity.appeared));
+            }
             self.bodies.retain(|_, body| body.cell != cell);
         }
     }
@@ -144,6 +187,13 @@ impl ZoneReplica {
                 && entity.cell == cell
                 && tick.since(entity.moved_at()) > 0
             {
+                // At the near ring's edge it has most likely walked on.
+                let around = CellRect::around(entity.position().xz(), 1.0, self.zone_metres);
+                if entity.gone.is_none()
+                    && around.cells().any(|cell| !self.regions.contains_key(&cell))
+                {
+                    self.far.adopt(entity, tick);
+                }
                 entity.gone.get_or_insert(tick);
             }
         }
@@ -152,6 +202,7 @@ impl ZoneReplica {
 
     /// Does a tick's housekeeping, and calls `ask` for each region that needs a snapshot.
     pub(crate) fn maintain(&mut self, tick: Tick, mut ask: impl FnMut(Cell)) {
+        self.far.forget_silent(tick);
         for (cell, region) in &mut self.regions {
             if region.received.is_some_and(|received| tick.since(received) > TIMEOUT_TICKS) {
                 let members = std::mem::take(&mut region.members);
@@ -173,6 +224,7 @@ impl ZoneReplica {
     }
 
     fn apply_arrival(&mut self, arrival: &EntitySpawn, cell: Cell, tick: Tick) {
+        self.far.entities.remove(&arrival.motion.id);
         match self.entities.entry(arrival.motion.id) {
             Entry::Occupied(mut known) => {
                 known.get_mut().apply_status(arrival.status, tick);

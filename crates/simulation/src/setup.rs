@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use content::{Pack, ZoneLayout};
 use game_server::{Event, SeatKey};
-use protocol::{CharacterId, ZoneId};
+use protocol::{CharacterId, ItemId, ZoneId, play::Slot};
 use store::{CharacterProgress, CharacterTotals, ClaimedCharacter};
 
 /// The zone in which the players of a simulation or a benchmark enter.
@@ -35,6 +35,25 @@ pub(crate) fn new_character(pack: &Pack, number: u32, class: &str) -> ClaimedCha
         progress: CharacterProgress::default(),
         items: Vec::new(),
         epoch: 1,
+    }
+}
+
+/// Takes it to the top level, and dresses it in some of what its class may wear.
+pub(crate) fn make_veteran(character: &mut ClaimedCharacter, pack: &Pack, number: u32) {
+    let mut random = fastrand::Rng::with_seed(number.into());
+    let class = pack.classes.position(&character.class).unwrap_or_default() as u8;
+    character.totals.experience = pack.rules.levels.last().copied().unwrap_or_default();
+    for slot in Slot::ALL {
+        let items = pack.items.ids().iter().zip(pack.items.items());
+        let suitable =
+            items.filter(|(_, item)| item.slot == Some(slot) && item.is_for_class(class));
+        let choices: Vec<_> = suitable.map(|(id, _)| Some(id)).chain([None]).collect();
+        if let Some(id) = random.choice(choices).flatten() {
+            character
+                .items
+                .push((ItemId(u64::from(number) << 8 | slot as u64 | 1 << 62), id.clone()));
+            character.progress.worn.push(id.clone());
+        }
     }
 }
 

@@ -27,7 +27,7 @@ use store::ClaimedCharacter;
 use crate::{
     memory_store::MemoryStore,
     network::{DelayQueue, NetworkFaults},
-    setup::{ZONE, character_at, class_in_turn, new_character, open_zone_event},
+    setup::{ZONE, character_at, class_in_turn, make_veteran, new_character, open_zone_event},
 };
 
 /// A part of a step.
@@ -42,6 +42,8 @@ pub struct Simulation {
     pub realm: Realm,
     pub replicas: Vec<Replica>,
     pub faults: NetworkFaults,
+    /// Whether those who enter are at the top level, and wear some gear.
+    pub enters_veterans: bool,
     /// Goes into the next tick.
     pub events: Vec<Event>,
     pub(crate) layout: Arc<ZoneLayout>,
@@ -73,6 +75,7 @@ impl Simulation {
             realm: Realm::new(pack.clone(), maze::rules, spec.seed, first_tick),
             replicas: std::iter::repeat_with(Replica::default).take(links).collect(),
             faults: NetworkFaults::default(),
+            enters_veterans: false,
             events: vec![open_zone_event(&layout)],
             layout,
             other_layouts: Vec::new(),
@@ -131,7 +134,10 @@ impl Simulation {
 
     fn enter_zone(&mut self, zone: ZoneId, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
-        let claimed = new_character(self.layout.pack(), self.entered, class);
+        let mut claimed = new_character(self.layout.pack(), self.entered, class);
+        if self.enters_veterans {
+            make_veteran(&mut claimed, self.layout.pack(), self.entered);
+        }
         let character = character_at(seat);
         let session = SessionId(self.entered.into());
         self.store.insert(character, ClaimedCharacter { epoch: 0, ..claimed.clone() });
@@ -175,6 +181,7 @@ impl Simulation {
                 match request {
                     LinkRequest::Subscribe(region) => self.fanout.subscribe(link, region),
                     LinkRequest::Unsubscribe(region) => self.fanout.unsubscribe(link, region),
+                    LinkRequest::WatchAfar(region) => self.fanout.watch_afar(link, region),
                     LinkRequest::Input { seat, number, intent } => {
                         input.inputs.push(PlayerInput { seat: (link, seat), number, intent })
                     }

@@ -15,7 +15,10 @@ use super::{
     character::stack_of, logins::Logins, scripts::ScriptBridge, social, state::RealmState,
     trade::Trades, travel,
 };
-use crate::sim::{characters::Health, mode::AfterCommand, players::SeatKey};
+use crate::sim::{
+    characters::Health, entity_ids::NetId, mode::AfterCommand, players::SeatKey,
+    replication::Regions,
+};
 
 /// Each command can cost a save, so they are rate limited.
 const COMMANDS: Quota = Quota { burst: 40, interval: Duration::from_millis(50) };
@@ -50,11 +53,20 @@ pub(super) fn run(
     let health = *session.component::<Health>(zone);
     match command {
         Command::Social(request) => social::forward(realm, character, request),
-        Command::Script { name, text } => {
-            let name = scripts.command_named(name)?;
-            let text = sanitize_line(text, CHAT_CHARACTERS);
-            realm.emit(character, |player| ScriptEvent::Command { name, text, player });
-        }
+        Command::Script { name, text } => match scripts.command_named(name) {
+            Ok(name) => {
+                let text = sanitize_line(text, CHAT_CHARACTERS);
+                realm.emit(character, |player| ScriptEvent::Command { name, text, player });
+            }
+            Err(unknown) => {
+                let word = name.to_lowercase();
+                let emote =
+                    pack.rules.emotes.keys().position(|emote| *emote == word).ok_or(unknown)?;
+                health.is_alive().then_some(()).ok_or(Notice::Dead)?;
+                let NetId(id) = *session.component(zone);
+                zone.world.resource_mut::<Regions>().note_emote(id, emote as u8);
+            }
+        },
         Command::CancelTrade => trades.cancel(realm, character),
         _ if session.is_travelling => return Err(Notice::Travelling),
         Command::Mode(command) => {

@@ -154,10 +154,15 @@ impl Realm {
         publication: &mut Publication,
     ) {
         for watch in watches {
-            let (RegionWatch::Snapshot(region) | RegionWatch::Stop(region)) = watch;
-            if let Some(zone) = self.state.zones.get_mut(region.zone) {
-                let is_watched = matches!(watch, RegionWatch::Snapshot(_));
-                zone.world.resource_mut::<Regions>().watch(region.cell, is_watched);
+            let (RegionWatch::Snapshot(region)
+            | RegionWatch::Stop(region)
+            | RegionWatch::Afar(region)) = watch;
+            let Some(zone) = self.state.zones.get_mut(region.zone) else { continue };
+            let mut regions = zone.world.resource_mut::<Regions>();
+            match watch {
+                RegionWatch::Snapshot(_) => regions.watch(region.cell, true),
+                RegionWatch::Stop(_) => regions.watch(region.cell, false),
+                RegionWatch::Afar(_) => regions.watch_afar(region.cell),
             }
         }
         publication.begin(self.state.tick, period);

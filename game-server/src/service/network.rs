@@ -116,6 +116,7 @@ impl Network {
                 match request {
                     LinkRequest::Subscribe(region) => self.fanout.subscribe(id, region),
                     LinkRequest::Unsubscribe(region) => self.fanout.unsubscribe(id, region),
+                    LinkRequest::WatchAfar(region) => self.fanout.watch_afar(id, region),
                     LinkRequest::Input { seat, number, intent } => {
                         self.inputs.push(PlayerInput { seat: (id, seat), number, intent })
                     }

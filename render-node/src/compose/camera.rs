@@ -66,7 +66,8 @@ pub(super) fn follow(
     let mut eye = focus + back * length;
     // Beyond the zone's edge there is still ground to see, though no ray meets it.
     eye.y = eye.y.max(surface_height(layout, eye) + MARGIN_METRES.min(length));
-    let camera = Camera { subject: feet, ..stand(layout, eye, focus, size) };
+    let mut camera = stand(layout, eye, focus, size);
+    camera.subject = feet;
     (camera, (length < wanted).then_some(length))
 }
 

@@ -1,21 +1,21 @@
-//! Characters' models, gear and animation.
+//! Characters' models and gear.
 
-use std::f32::consts::TAU;
+use std::f32::consts::FRAC_1_SQRT_2;
 
 use codec::RegionOfInterest;
-use content::{AnimationState, Class, ModelAsset, Pack, Ref};
+use content::{Class, ModelAsset, Pack, Ref};
 use glam::{Quat, Vec3};
 use navigation::EYE_METRES;
-use protocol::frame::EntityKind;
-use renderer::scene::{Actor, POSES_PER_SECOND, Pose, Scene, Shapes};
-use replica::Entity;
+use protocol::{TICK_SECONDS, frame::EntityKind};
+use renderer::scene::{Actor, Scene, Shapes};
+use replica::{Entity, TickTime};
 
 use super::{
-    ComposedScene, Pickable, SceneContext,
+    ComposedScene, Pickable, SceneContext, animation,
     visibility::{VisibleEntity, sunk},
 };
 
-/// Characters whose gear is drawn. Each piece costs a model of its own.
+/// Characters whose gear is drawn on `low`. Each piece costs a model of its own.
 pub(super) const MOST_WITH_GEAR: usize = 24;
 
 const FLASH_SECONDS: f32 = 0.12;
@@ -37,7 +37,7 @@ impl<'a> CharacterInfo<'a> {
         };
         match entity.appearance.kind {
             EntityKind::Player { class } => {
-                let name = entity.appearance.name.as_deref()?;
+                let name = entity.appearance.name.as_deref().unwrap_or_default();
                 new(&pack.classes[class].model, name, Class::RADIUS, false)
             }
             EntityKind::Monster { monster } => {
@@ -53,6 +53,44 @@ impl<'a> CharacterInfo<'a> {
     }
 }
 
+/// Where and when a character is shown.
+#[derive(Clone, Copy)]
+pub(super) struct Stance {
+    pub(super) feet: Vec3,
+    pub(super) radians: f32,
+    pub(super) time: TickTime,
+    /// From 0 for standing to 1 for running.
+    pub(super) stride: f32,
+    /// Whether its corpse sinks away.
+    pub(super) sinks: bool,
+}
+
+/// Gives a character's body, and then what it holds and wears.
+pub(super) fn dressed(
+    entity: &Entity,
+    info: &CharacterInfo,
+    pack: &Pack,
+    stance: Stance,
+    has_gear: bool,
+    mut add: impl FnMut(Actor),
+) {
+    let sunk = if stance.sinks { sunk(entity, stance.time) } else { 0.0 };
+    let position = stance.feet - Vec3::Y * sunk * info.height() * 0.5;
+    let body = Actor {
+        pose: animation::pose(entity, info.asset, pack, stance.time, stance.stride),
+        ..super::actor(pack, info.model, position, Quat::from_rotation_y(stance.radians))
+    };
+    add(body);
+    let items = entity.appearance.gear.iter().flatten().filter(|_| has_gear);
+    let worn = items.filter_map(|item| pack.attachment(*item, body.model));
+    info.asset
+        .attachments
+        .iter()
+        .copied()
+        .chain(worn)
+        .for_each(|it| add(animation::attach(it, &body, pack)));
+}
+
 pub(super) fn add(
     composed: &mut ComposedScene,
     context: &SceneContext,
@@ -60,28 +98,39 @@ pub(super) fn add(
     has_gear: bool,
 ) {
     let ComposedScene { scene, pickables, regions, .. } = composed;
-    let entity = visible.entity;
+    let VisibleEntity { entity, feet, radians, is_own, .. } = *visible;
     let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
-    let damage = entity.health_changes.iter().flatten().filter(|health| health.change < 0);
-    let hurt = damage.map(|health| context.seconds_since(health.tick));
-    let since_hurt = hurt.filter(|seconds| *seconds >= 0.0).fold(f32::INFINITY, f32::min);
-    let sunk = if entity.status.health > 0 || visible.is_own { 0.0 } else { sunk(entity, context) };
-    let position = visible.feet - Vec3::Y * sunk * info.height() * 0.5;
-    let body = Actor {
-        pose: pose(visible, info.asset, since_hurt, context),
-        flash: if since_hurt < FLASH_SECONDS && !info.is_boss { 0.45 } else { 0.0 },
-        ..super::actor(context.pack(), info.model, position, Quat::from_rotation_y(visible.radians))
+    let stance = match is_own {
+        // The player's own blow is shown as soon as it is known, ahead of everyone else's.
+        true => {
+            let time = context.time.plus(0.05 / TICK_SECONDS);
+            Stance { feet, radians, time, stride: context.own_stride, sinks: false }
+        }
+        false => Stance {
+            feet,
+            radians,
+            time: context.time,
+            stride: entity.stride_at(context.time),
+            sinks: true,
+        },
     };
+    let is_hurt = animation::last_hurt(entity, context.time)
+        .is_some_and(|it| context.seconds_since(it) < FLASH_SECONDS);
+    let flash = if is_hurt && visible.stands_out && !info.is_boss { 0.45 } else { 0.0 };
     // With its back to a wall, the camera is inside the player's head.
-    let is_drawn = !visible.is_own
-        || scene.camera.eye.distance(position + Vec3::Y * EYE_METRES) > INSIDE_METRES;
-    scene.actors.extend(is_drawn.then_some(body));
-    if has_gear && is_drawn {
-        let worn = entity.appearance.gear.iter().flatten();
-        scene.actors.extend(worn.filter_map(|item| gear_actor(*item, body, context.pack())));
+    if !is_own || scene.camera.eye.distance(feet + Vec3::Y * EYE_METRES) > INSIDE_METRES {
+        dressed(entity, &info, context.pack(), stance, has_gear, |actor| {
+            scene.actors.push(Actor { flash, ..actor })
+        });
     }
-    if let Some(floor) = context.floor_under(visible.feet, &scene.camera) {
-        add_blob(scene, floor, info.radius * (1.0 - sunk));
+    if let Some(floor) =
+        (!context.sees_far).then(|| context.floor_under(feet, &scene.camera)).flatten()
+    {
+        add_blob(
+            scene,
+            floor,
+            info.radius * if is_own { 1.0 } else { 1.0 - sunk(entity, context.time) },
+        );
     }
     let (centre, depth) = scene.camera.project(visible.feet + Vec3::Y * info.height() / 2.0);
     let radius = (0.4 + info.height() / 2.0) * scene.camera.focal_pixels / depth;
@@ -99,72 +148,13 @@ pub(super) fn add(
     }
 }
 
-/// An item's model over its wearer, at the same frame of its own clip of the same name.
-fn gear_actor(item: u16, wearer: Actor, pack: &Pack) -> Option<Actor> {
-    let model = pack.items.items().get(usize::from(item))?.model.as_ref()?;
-    let pose = wearer.pose.and_then(|pose| {
-        let name = &pack.models.items()[wearer.model].model.clips[usize::from(pose.clip)].name;
-        let clip = pack.models[model].model.clips.iter().position(|clip| clip.name == *name)?;
-        Some(Pose { clip: clip as u16, ..pose })
-    });
-    Some(Actor { model: model.index(), pose, ..wearer })
-}
-
 /// The blob shadow of a body of `radius`.
 pub fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
-    let around = |side| {
-        let (x, z) = (side as f32 * TAU / 8.0).sin_cos();
+    const SINES: [f32; 8] =
+        [0.0, FRAC_1_SQRT_2, 1.0, FRAC_1_SQRT_2, 0.0, -FRAC_1_SQRT_2, -1.0, -FRAC_1_SQRT_2];
+    let around = |side: usize| {
+        let [x, z] = [side, side + 2].map(|eighths| SINES[eighths % 8]);
         feet + Vec3::new(x, 0.0, z) * radius * 1.3
     };
     scene.blob_shadows.polygon((0..8).map(around), Shapes::SHADOW);
-}
-
-pub(super) fn looped(asset: &ModelAsset, state: AnimationState, seconds: f32) -> Option<Pose> {
-    pose_at(asset, state, |length| Some(seconds % length.max(0.01)))
-}
-
-/// `pick` is given the length of the state's clip, and picks a point in it. Both are in seconds.
-pub fn pose_at(
-    asset: &ModelAsset,
-    state: AnimationState,
-    pick: impl Fn(f32) -> Option<f32>,
-) -> Option<Pose> {
-    let clip = asset.clip(state)?;
-    let seconds = pick(asset.model.clips[clip].seconds)?;
-    Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })
-}
-
-fn pose(
-    visible: &VisibleEntity,
-    asset: &ModelAsset,
-    since_hurt: f32,
-    context: &SceneContext,
-) -> Option<Pose> {
-    let entity = visible.entity;
-    let once = |state, seconds: f32| {
-        pose_at(asset, state, |length| (0.0..length).contains(&seconds).then_some(seconds))
-    };
-    let looped = |state| {
-        looped(
-            asset,
-            state,
-            super::loop_seconds(super::clock_seconds(context.time), entity.id.slot()),
-        )
-    };
-
-    let since_death = entity.died.map_or(f32::INFINITY, |died| context.seconds_since(died));
-    if entity.status.health == 0 && since_death >= 0.0 {
-        return pose_at(asset, AnimationState::Die, |length| Some(since_death.min(length)));
-    }
-    let own_moves = || context.avatar.render_position(0.0) != context.avatar.render_position(1.0);
-    let moving = if visible.is_own { own_moves() } else { entity.is_moving_at(context.time) };
-    // The player's own blow is shown as soon as it is known, ahead of everyone else's.
-    let lead = if visible.is_own { 0.05 } else { 0.0 };
-    let acting = || {
-        let (tick, skill) = entity.last_skill?;
-        once(context.pack().skills[skill].look.animation, context.seconds_since(tick) + lead)
-    };
-    let reacting =
-        || if moving { looped(AnimationState::Run) } else { once(AnimationState::Hit, since_hurt) };
-    acting().or_else(reacting).or_else(|| looped(AnimationState::Idle))
 }

@@ -4,11 +4,17 @@ use std::f32::consts::TAU;
 
 use content::{Color, Skill, SkillShape};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use itertools::Itertools;
 use navigation::scatter_hash;
 use protocol::frame::{Conditions, EntityKind};
 use renderer::scene::{PointLight, Scene, TintedVertex, tint};
+use replica::Entity;
 
-use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
+use super::{
+    SceneContext,
+    characters::CharacterInfo,
+    visibility::{VisibleEntity, is_present},
+};
 
 const DANGER: Color = Color([255, 56, 40]);
 const FRIEND: Color = Color([120, 220, 255]);
@@ -18,6 +24,12 @@ const STARS: Color = Color([255, 226, 84]);
 
 const SLASH_SECONDS: f32 = 0.3;
 const SPARK_SECONDS: f32 = 0.28;
+
+/// Areas beyond the nearest that show a few flames, so that a battle is seen to be one from afar.
+const MOST_FAR_AREAS: usize = 16;
+
+/// Particles for each metre of the radius of an area that stands out, and of any other.
+const PARTICLES_PER_METRE: [f32; 2] = [5.0, 1.5];
 
 /// The height at which blows are swung, and that at which missiles are drawn.
 const CHEST_METRES: f32 = 1.0;
@@ -36,7 +48,10 @@ fn facing(radians: f32) -> Vec3 {
 pub(super) fn add_character(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
     let entity = visible.entity;
     let layout = &context.avatar.layout;
-    let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
+    let Some(info) = CharacterInfo::of(entity, context.pack()).filter(|_| visible.stands_out)
+    else {
+        return;
+    };
     let camera = scene.camera;
     let mut ring = |inner: f32, width: f32, color| {
         if let Some(floor) = context.floor_under(visible.feet, &camera) {
@@ -110,6 +125,9 @@ pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &V
         Some(model) => scene.actors.push(super::actor(context.pack(), model, position, turn)),
         None => add_spark(scene, position, 0.25, look.color),
     }
+    if !visible.stands_out {
+        return;
+    }
     let length = (context.seconds_since(visible.entity.appeared) * 20.0).min(2.6);
     let across = direction.cross(position - scene.camera.eye).normalize_or(Vec3::X) * 0.1;
     let tail = position - direction * length;
@@ -126,6 +144,9 @@ pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &Visi
     let EntityKind::Area { skill } = entity.appearance.kind else { return };
     let skill = &context.pack().skills[skill];
     let SkillShape::Circle { radius, delay, .. } = skill.shape else { return };
+    if !visible.stands_out {
+        return add_flames(scene, context, entity, centre, PARTICLES_PER_METRE[1]);
+    }
     let age = context.seconds_since(entity.appeared);
     let is_harmful = context.avatar.is_foe(entity) && !skill.is_friendly();
     let edge = if is_harmful { DANGER } else { skill.look.color };
@@ -137,13 +158,45 @@ pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &Visi
         return;
     }
     scene.decals.disc(layout, centre, radius, tint(skill.look.color, 0.3));
+    add_flames(scene, context, entity, centre, PARTICLES_PER_METRE[0]);
+}
+
+/// The nearest of the areas that are not among `near`.
+pub(super) fn add_far_areas(scene: &mut Scene, context: &SceneContext, near: &[VisibleEntity]) {
+    let camera = scene.camera;
+    let areas = context.zone.areas().filter(|area| {
+        is_present(area, context.time)
+            && camera.visible_depth(area.position(), 4.0).is_some()
+            && near.iter().all(|visible| visible.entity.id != area.id)
+    });
+    // The order of their ids does not change as the camera moves, so none flickers.
+    for area in areas.k_smallest_by_key(MOST_FAR_AREAS, |area| area.id) {
+        add_flames(scene, context, area, area.position(), PARTICLES_PER_METRE[1]);
+    }
+}
+
+/// The particles and the light of an area, once it has struck.
+fn add_flames(
+    scene: &mut Scene,
+    context: &SceneContext,
+    entity: &Entity,
+    centre: Vec3,
+    particles_per_metre: f32,
+) {
+    let EntityKind::Area { skill } = entity.appearance.kind else { return };
+    let skill = &context.pack().skills[skill];
+    let SkillShape::Circle { radius, .. } = skill.shape else { return };
+    if entity.status.conditions.has(Conditions::WARNING) {
+        return;
+    }
+    let age = context.seconds_since(entity.appeared);
     let flicker = 1.0 + 0.15 * (age * 17.0).sin();
-    let position = visible.feet + Vec3::Y * 1.6;
+    let position = centre + Vec3::Y * 1.6;
     let color = skill.look.color.to_vec3() * flicker;
     scene.lights.push(PointLight { position, radius: radius * 2.3, color });
 
     let core = Color::from_vec3(skill.look.color.to_vec3().lerp(Vec3::new(1.0, 1.0, 0.6), 0.7));
-    for particle in 0..(radius * 5.0) as i32 {
+    for particle in 0..(radius * particles_per_metre) as i32 {
         let cycles = age * 1.5 + scatter_hash(7, particle, 0);
         let life = cycles.fract();
         let roll =

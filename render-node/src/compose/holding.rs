@@ -5,16 +5,16 @@
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
-use protocol::{EntityId, TICK, frame::Conditions};
-use renderer::scene::Camera;
+use protocol::{EntityId, TICK, frame::Conditions, limits::RANGE_METRES};
+use renderer::scene::{Camera, Crowd};
 use replica::{Entity, TickTime, ZoneVisit};
 use rustc_hash::FxHashMap;
 
 use super::{
     HoldError, SceneContext,
-    arcode::{SHORTEST_MS, SKILL_RANGE_MS, interval_ms},
+    arcode::{ArcodeSubject, AttackReach, SHORTEST_MS, SKILL_RANGE_MS, interval_ms},
     threat::{Threat, reach},
-    visibility::{VisibleEntity, VisibleSet},
+    visibility::{NEAR_METRES, VisibleEntity, VisibleSet},
 };
 
 /// Shares of the picture's height by which a held entity may be off: 9.5 pixels at 720p in
@@ -24,6 +24,13 @@ const OTHER_ERROR: f32 = 38.0 / 720.0;
 
 /// The share of its allowed error by which a moving entity is put ahead of its true position.
 const LEAD: f32 = 0.9;
+
+/// The most ticks for which a crowd is held, and how far its members are taken to run in one.
+const CROWD_TICKS: f32 = 8.0;
+const RUN_METRES: f32 = 0.2;
+
+/// How long the player takes to break into a run, or to come to a stand.
+const STRIDE_SECONDS: f32 = 0.12;
 
 /// Ticks between two moves of a damage number or a spark.
 const EFFECT_STEP_TICKS: u32 = 4;
@@ -80,9 +87,62 @@ pub struct HoldState {
     last_frame: Option<(TickTime, Camera)>,
     /// The length to which a wall has shortened the camera's boom, and when.
     pub(super) boom: Option<(f32, Instant)>,
+    /// The player's, and when.
+    stride: Option<(f32, Instant)>,
+    /// The one that is being held, and since when.
+    crowd: Option<(Crowd, TickTime)>,
 }
 
 impl HoldState {
+    pub(super) fn own_stride(&mut self, is_moving: bool, now: Instant) -> f32 {
+        let goal = f32::from(is_moving);
+        let stride = self.stride.map_or(goal, |(stride, then)| {
+            let step = now.saturating_duration_since(then).as_secs_f32() / STRIDE_SECONDS;
+            stride + (goal - stride).clamp(-step, step)
+        });
+        self.stride = Some((stride, now));
+        stride
+    }
+
+    /// A `fresh` crowd, or an earlier one. It is held as a whole, for as long as its nearest member may be.
+    pub(super) fn crowd(
+        &mut self,
+        policy: HoldPolicy,
+        set: &VisibleSet,
+        context: &SceneContext,
+        camera: &Camera,
+        fresh: impl FnOnce(bool) -> Crowd,
+    ) -> Crowd {
+        let now = context.time;
+        let ticks = match policy {
+            HoldPolicy::Every(every) => every.div_duration_f32(TICK),
+            HoldPolicy::Arcode { deficit, .. } if deficit > 0.0 => {
+                let distance = set.left_out_metres.unwrap_or(NEAR_METRES * 0.8);
+                let radius = distance.min(RANGE_METRES);
+                let nearest = ArcodeSubject { is_character: true, distance, radius, width: 1.0 };
+                let by_model = interval_ms(nearest, AttackReach::default(), deficit) / SHORTEST_MS;
+                let allowed = if distance > RANGE_METRES { OTHER_ERROR } else { FIGHT_ERROR };
+                let by_error = allowed * camera.size.height as f32 * distance
+                    / (RUN_METRES * camera.focal_pixels);
+                let longest = by_model.ceil().min(by_error).clamp(1.0, CROWD_TICKS);
+                (1 << (longest as u32).ilog2()) as f32
+            }
+            HoldPolicy::Arcode { .. } | HoldPolicy::Smooth => {
+                self.crowd = None;
+                let is_fast = self
+                    .last_frame
+                    .is_some_and(|(then, _)| now.since(then.tick) - then.fraction < 0.75);
+                return fresh(is_fast);
+            }
+        };
+        self.crowd.take_if(|(held, since)| {
+            held.zone != context.zone.id() || passes_multiple(*since, now, ticks.into())
+        });
+        let (held, _) =
+            self.crowd.get_or_insert_with(|| (Crowd { ahead_seconds: 0.0, ..fresh(false) }, now));
+        held.clone()
+    }
+
     /// Puts each visible entity back to its last update, unless its next is due. Returns the errors
     /// of those on screen.
     pub(super) fn apply<'a>(
@@ -94,7 +154,13 @@ impl HoldState {
     ) -> Vec<HoldError> {
         let visit = Some(context.avatar.zone_visit());
         if self.visit != visit {
-            *self = Self { visit, boom: self.boom, ..Self::default() };
+            *self = Self {
+                visit,
+                boom: self.boom,
+                stride: self.stride,
+                crowd: self.crowd.take(),
+                ..Self::default()
+            };
         }
         let player = context.zone.get(context.avatar.attached.entity);
         let players_reach = |ready: fn(&Entity) -> u8| {

@@ -51,11 +51,13 @@ pub(super) fn add(
     let text_pixels = (10.0 * unit).round();
     // Captions come first, so that a crowd around an NPC cannot push the name aside.
     let is_shown = |caption: &Caption| {
-        !is_hidden(&context.avatar.layout, &camera, caption.top - Vec3::Y * 0.5)
+        caption.top.distance(camera.subject) < LABEL_METRES
+            && !is_hidden(&context.avatar.layout, &camera, caption.top - Vec3::Y * 0.5)
     };
     let add_caption = |caption| add_caption(scene, caption, text_pixels);
     let mut names: Vec<_> = captions.into_iter().filter(is_shown).filter_map(add_caption).collect();
     let most_names = names.len() + MOST_NAMES;
+    let is_crowded = characters.iter().any(|visible| !visible.stands_out);
     let mut bars = 0;
     let mut numbers = Vec::new();
     let party = context.avatar.hud().party;
@@ -69,8 +71,9 @@ pub(super) fn add(
         if depth < 1.0 {
             continue;
         }
-        numbers.extend(damage_numbers(visible, &context.at(visible.time), head, text_pixels));
-        if !entity.is_alive() {
+        let then = context.at(visible.time);
+        numbers.extend(damage_numbers(visible, &then, head, text_pixels, is_crowded));
+        if !entity.is_alive() || !visible.stands_out {
             continue;
         }
         let is_foe = context.avatar.is_foe(entity);
@@ -112,11 +115,11 @@ pub(super) fn add(
     scene.labels.extend(numbers.into_iter().take(MOST_NUMBERS));
 }
 
-/// Returns the foot and the half width of its text, if it is near enough to be written.
+/// Returns the foot and the half width of its text, if it is in front of the camera.
 fn add_caption(scene: &mut Scene, caption: Caption, text_pixels: f32) -> Option<(Vec2, f32)> {
     let Caption { top, text, color, mark } = caption;
     let (foot, depth) = scene.camera.project(top + Vec3::Y * 0.25);
-    if depth < 1.0 || top.distance(scene.camera.subject) >= LABEL_METRES {
+    if depth < 1.0 {
         return None;
     }
     let foot = foot.round();
@@ -136,12 +139,14 @@ fn half_width(text: &str, text_pixels: f32) -> f32 {
     text.chars().count() as f32 * text_pixels * 0.33
 }
 
-/// The numbers that float up from a character. Those that concern the player are larger.
+/// The numbers that float up from a character. Those that concern the player are larger, and in a
+/// crowd they are the only ones.
 fn damage_numbers<'a>(
     visible: &'a VisibleEntity,
     context: &'a SceneContext,
     head: Vec2,
     text_pixels: f32,
+    is_crowded: bool,
 ) -> impl Iterator<Item = Label> + 'a {
     visible.entity.health_changes.iter().flatten().filter_map(move |health| {
         let progress = Some(context.stepped_seconds_since(health.tick) / NUMBER_SECONDS)
@@ -149,6 +154,7 @@ fn damage_numbers<'a>(
         let by_player = health.source == Some(context.avatar.attached.entity);
         let (text, color) = match health.change {
             0 => return None,
+            _ if is_crowded && !by_player && !visible.is_own => return None,
             healed @ 1.. => (format!("+{healed}"), Color([140, 255, 150])),
             hurt if visible.is_own => (hurt.to_string(), Color([255, 104, 88])),
             hurt if by_player => ((-hurt).to_string(), Color([255, 226, 84])),

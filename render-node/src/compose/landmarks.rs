@@ -2,20 +2,20 @@
 
 use std::f32::consts::TAU;
 
-use content::{AnimationState, Color, NpcSpawn, Pack, Portal, QuestTask, ZoneLayout};
+use content::{AnimationState, Color, NpcSpawn, Pack, Portal, QuestTask, ZoneLayout, model::Pose};
 use glam::{Quat, Vec2, Vec3};
 use itertools::Itertools;
 use protocol::play::Sheet;
 use renderer::scene::{Actor, Camera, PointLight, Scene, TintedVertex, tint};
 
 use super::{
-    characters,
+    animation, characters,
     labels::{Caption, QuestMark},
 };
 use crate::quests;
 
-/// What one view draws at most, the nearest first.
-const MOST_NPCS: usize = 16;
+/// What one view draws at most, the nearest first, on `low` and where it sees far.
+const MOST_NPCS: [usize; 2] = [16, 256];
 const MOST_PORTALS: usize = 4;
 
 const NPC: Color = Color([255, 236, 160]);
@@ -28,10 +28,17 @@ const RING_SIDES: u32 = 20;
 const MOTES: u8 = 8;
 
 /// Adds those that are in view, and returns what is to be written above them for the player with `sheet`.
-pub(super) fn add(scene: &mut Scene, layout: &ZoneLayout, sheet: Option<&Sheet>) -> Vec<Caption> {
+pub(super) fn add(
+    scene: &mut Scene,
+    layout: &ZoneLayout,
+    sheet: Option<&Sheet>,
+    sees_far: bool,
+) -> Vec<Caption> {
     let camera = scene.camera;
     let mut captions = Vec::new();
-    for spawn in in_view(&layout.npcs, |spawn| spawn.at, &camera).take(MOST_NPCS) {
+    for spawn in
+        in_view(&layout.npcs, |spawn| spawn.at, &camera).take(MOST_NPCS[usize::from(sees_far)])
+    {
         captions.push(add_npc(scene, layout, sheet, spawn));
     }
     for portal in in_view(&layout.portals, |portal| portal.at, &camera).take(MOST_PORTALS) {
@@ -56,15 +63,18 @@ fn add_npc(
     let npc = &layout.pack().npcs[spawn.npc];
     let asset = &layout.pack().models[&npc.model];
     let feet = spawn.at;
-    let pose = characters::looped(
+    let idle = animation::looped(
         asset,
         AnimationState::Idle,
         super::loop_seconds(scene.seconds, spawn.npc.into()),
     );
-    scene.actors.push(Actor {
-        pose,
-        ..super::actor(layout.pack(), &npc.model, feet, Quat::from_rotation_y(spawn.radians))
-    });
+    let at_rest =
+        super::actor(layout.pack(), &npc.model, feet, Quat::from_rotation_y(spawn.radians));
+    let body = Actor { pose: Pose::blend(idle), ..at_rest };
+    scene.actors.push(body);
+    scene.actors.extend(
+        asset.attachments.iter().map(|held| animation::attach(*held, &body, layout.pack())),
+    );
     if feet.y < scene.camera.eye.y {
         characters::add_blob(scene, feet, content::Class::RADIUS);
     }

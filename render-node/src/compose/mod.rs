@@ -1,14 +1,17 @@
 //! Composing what one player sees at one time, for the renderer.
 //!
 //! A view calls [`compose`] with its latest snapshot for each frame. That culls the entities
-//! (`visibility`), holds some still to save bitrate (`holding`) and adds the rest to a scene.
+//! (`visibility`), holds some still to save bitrate (`holding`) and adds the nearest to a scene. The
+//! rest are its `crowd`.
 //! Animation and particles follow from how long ago something happened, so a view keeps no state
 //! that a migration would lose.
 
+mod animation;
 mod arcode;
 mod bodies;
 pub(crate) mod camera;
 mod characters;
+mod crowd;
 mod effects;
 mod holding;
 mod labels;
@@ -28,8 +31,10 @@ use replica::{Avatar, TickTime, ZoneReplica};
 
 pub(crate) use self::labels::LABEL_METRES;
 pub use self::{
+    animation::looped,
     arcode::{bitrate_deficit, standard_bitrate},
-    characters::{add_blob, pose_at},
+    characters::add_blob,
+    crowd::CharacterCounts,
     holding::{ArcodeExtras, HoldPolicy, HoldState},
     scene::{compose, snapshot_scene},
 };
@@ -45,6 +50,8 @@ pub struct Viewpoint {
     pub zoom: f32,
     pub pitch: f32,
     pub target: Option<EntityId>,
+    /// Whether the picture reaches to the far ring, as on `medium` and `high`.
+    pub sees_far: bool,
 }
 
 /// Where a character was on screen, for turning a click into a target.
@@ -54,13 +61,6 @@ pub(crate) struct Pickable {
     /// The centre and the radius, in pixels.
     pub(crate) centre: Vec2,
     pub(crate) radius: f32,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct CharacterCounts {
-    /// Within the frustum.
-    pub in_view: usize,
-    pub drawn: usize,
 }
 
 /// How far from its true position an entity is shown.
@@ -78,7 +78,8 @@ pub struct ComposedScene {
     pub(crate) pickables: Vec<Pickable>,
     /// The characters near the player, in the picture or not.
     pub(crate) crowd: u16,
-    pub characters: CharacterCounts,
+    /// The characters among the scene's own actors.
+    pub characters: Vec<EntityId>,
     /// One for each entity on screen but the player's own.
     pub errors: Vec<HoldError>,
     /// Where the player and those in their fight are, the most important first.
@@ -92,7 +93,7 @@ impl From<Scene> for ComposedScene {
             tick: Tick::default(),
             pickables: Vec::new(),
             crowd: 0,
-            characters: CharacterCounts::default(),
+            characters: Vec::new(),
             errors: Vec::new(),
             regions: Vec::new(),
         }
@@ -118,6 +119,9 @@ struct SceneContext<'a> {
     zone: &'a ZoneReplica,
     time: TickTime,
     own_position: Vec3,
+    /// From 0 for standing to 1 for running.
+    own_stride: f32,
+    sees_far: bool,
     target: Option<EntityId>,
     /// Ticks between two moves of a damage number or a spark. `None` moves them in every frame.
     effect_step_ticks: Option<u32>,
@@ -165,12 +169,5 @@ fn loop_seconds(clock: f32, number: usize) -> f32 {
 
 /// An unposed model at its own scale.
 fn actor(pack: &Pack, model: &Ref<ModelAsset>, position: Vec3, rotation: Quat) -> Actor {
-    Actor {
-        model: model.index(),
-        pose: None,
-        position,
-        rotation,
-        scale: pack.models[model].scale,
-        flash: 0.0,
-    }
+    Actor::at_rest(model.index(), position, rotation, pack.models[model].scale)
 }

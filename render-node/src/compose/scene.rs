@@ -4,15 +4,17 @@ use std::{sync::Arc, time::Instant};
 
 use content::ZoneLayout;
 use glam::Vec3;
-use protocol::Size;
-
-use renderer::scene::Scene;
+use protocol::{Size, limits::FAR_METRES};
+use renderer::scene::{Camera, Scene};
 use replica::Snapshot;
 
 use super::{
-    CharacterCounts, ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, bodies, camera,
-    characters, effects, labels, landmarks, visibility,
+    ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, bodies, camera, characters,
+    crowd, effects, labels, landmarks, visibility,
 };
+
+/// Lights of effects and portals, the nearest first. More would only wash the colours out.
+const MOST_LIGHTS: usize = 12;
 
 /// What `viewpoint` shows at `now`, with each entity as it was at its last update. `holds` belongs
 /// to one view. `None` if the seat is not in the snapshot.
@@ -25,11 +27,14 @@ pub fn compose(
 ) -> Option<ComposedScene> {
     let (avatar, zone) = snapshot.at_seat(viewpoint.seat)?;
     let time = snapshot.render_time(now);
+    let is_moving = avatar.render_position(0.0) != avatar.render_position(1.0);
     let context = SceneContext {
         avatar,
         zone,
         time,
         own_position: avatar.render_position(snapshot.input_fraction(now)),
+        own_stride: holds.own_stride(is_moving, now),
+        sees_far: viewpoint.sees_far,
         target: viewpoint.target,
         effect_step_ticks: policy.effect_step_ticks(),
     };
@@ -39,22 +44,36 @@ pub fn compose(
         .boom
         .map(|(length, then)| (length, now.saturating_duration_since(then).as_secs_f32()));
     let (camera, length) = camera::follow(&avatar.layout, feet, viewpoint, last_boom);
+    let camera = if viewpoint.sees_far { seeing_far(camera) } else { camera };
     holds.boom = length.map(|length| (length, now));
     let mut visible = visibility::select(&context, &camera);
+    let characters: Vec<_> = visible.characters.iter().map(|it| it.entity.id).collect();
+    let crowd = viewpoint.sees_far.then(|| {
+        let fresh = |is_fast| crowd::at(zone, avatar.layout.pack(), time, is_fast);
+        let mut crowd = holds.crowd(policy, &visible, &context, &camera, fresh);
+        crowd.replaced = characters.iter().copied().map(crowd::crowd_id).collect();
+        crowd
+    });
     let errors = holds.apply(policy, &mut visible, &context, &camera);
     let scene = Scene {
         layout: Some(avatar.layout.clone()),
         seconds: super::clock_seconds(context.time),
+        hour: renderer::hour_at(&avatar.layout, time.tick),
+        crowd,
         ..Scene::empty(camera)
     };
     let tick = time.plus(0.5).tick;
-    let mut composed = ComposedScene { tick, crowd: visible.crowd, errors, ..scene.into() };
-    composed.characters =
-        CharacterCounts { in_view: visible.in_view, drawn: visible.characters.len() };
+    let mut composed =
+        ComposedScene { tick, crowd: visible.crowd, characters, errors, ..scene.into() };
 
     for (rank, character) in visible.characters.iter().enumerate() {
         let context = context.at(character.time);
-        characters::add(&mut composed, &context, character, rank < characters::MOST_WITH_GEAR);
+        characters::add(
+            &mut composed,
+            &context,
+            character,
+            viewpoint.sees_far || rank < characters::MOST_WITH_GEAR,
+        );
         effects::add_character(&mut composed.scene, &context, character);
     }
     let scene = &mut composed.scene;
@@ -64,18 +83,34 @@ pub fn compose(
     for area in &visible.areas {
         effects::add_area(scene, &context.at(area.time), area);
     }
+    if viewpoint.sees_far {
+        effects::add_far_areas(scene, &context, &visible.areas);
+    }
     bodies::add(scene, &context);
-    let captions = landmarks::add(scene, &avatar.layout, Some(avatar.sheet()));
+    let captions = landmarks::add(scene, &avatar.layout, Some(avatar.sheet()), viewpoint.sees_far);
     labels::add(scene, &context, &visible.characters, captions);
     scene.lights.sort_by_key(|light| light.position.distance_squared(feet).to_bits());
+    scene.lights.truncate(MOST_LIGHTS);
     composed.regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
     Some(composed)
 }
 
 /// A zone with nobody in it, as it looks from `eye`.
-pub fn snapshot_scene(layout: &Arc<ZoneLayout>, eye: Vec3, target: Vec3, size: Size) -> Scene {
+pub fn snapshot_scene(
+    layout: &Arc<ZoneLayout>,
+    eye: Vec3,
+    target: Vec3,
+    size: Size,
+    sees_far: bool,
+) -> Scene {
     let camera = camera::stand(layout, eye, target, size);
+    let camera = if sees_far { seeing_far(camera) } else { camera };
     let mut scene = Scene { layout: Some(layout.clone()), ..Scene::empty(camera) };
-    landmarks::add(&mut scene, layout, None);
+    landmarks::add(&mut scene, layout, None, sees_far);
     scene
+}
+
+fn seeing_far(mut camera: Camera) -> Camera {
+    camera.draw_distance = camera.eye.distance(camera.subject) + FAR_METRES;
+    camera
 }

@@ -12,11 +12,12 @@ use protocol::{
     cost::{CpuPart, FrameCost, milliseconds},
     video::{Quality, VideoCeiling, ViewSettings},
 };
-use renderer::{GpuError, Renderer};
+use renderer::{GpuError, Renderer, scene::Scene};
 use replica::Snapshot;
 
 use super::{
-    AudioEncoder, DrawnFrame, PipelineResult, ViewEncoder, poll_request, render::ViewRenderer,
+    AudioEncoder, DrawnFrame, PipelineResult, ViewEncoder, poll_request,
+    render::{DrawRequest, ViewRenderer, draw_all},
 };
 use crate::{EncoderPool, FrameClock, FrameRequest, PageChannel, VideoFrame, View, ViewConfig};
 
@@ -32,6 +33,7 @@ pub struct HeadlessStream {
 }
 
 pub struct HeadlessFrame {
+    pub scene: Scene,
     pub drawn: DrawnFrame,
     /// `None` without an encoder, or if that skipped it.
     pub video: Option<VideoFrame>,
@@ -67,29 +69,47 @@ impl HeadlessStream {
     pub fn run_in_parts(
         &mut self,
         renderer: &mut Renderer,
-        mut request: FrameRequest,
+        request: FrameRequest,
         finished: &mut dyn FnMut(CpuPart),
     ) -> HeadlessResult {
-        let process_time = telemetry::cpu_time();
-        let earlier_ms = request.params.cost.total_cpu_ms();
-        // Its view may live in virtual time.
-        request.params.due = Instant::now();
-        let allocator =
-            self.encoder.as_ref().map_or(self.allocator.as_ref(), ViewEncoder::allocator);
-        let submitted = self.view_renderer.draw(renderer, request, allocator)?;
-        finished(CpuPart::Drawing);
-        let drawn = submitted.wait()?;
-        finished(CpuPart::Driver);
-        let video = match &mut self.encoder {
-            Some(encoder) => encoder.encode(drawn.pixels.frame(), &drawn.params)?,
-            None => None,
-        };
-        finished(CpuPart::Encoding);
+        Ok(Self::run_all(renderer, vec![(self, request)], finished)?.remove(0))
+    }
 
-        let mut cost = video.as_ref().map_or(drawn.params.cost, |video| video.cost);
+    /// Draws the frames together, as a node does with those that are due together.
+    fn run_all(
+        renderer: &mut Renderer,
+        mut requests: Vec<(&mut Self, FrameRequest)>,
+        finished: &mut dyn FnMut(CpuPart),
+    ) -> PipelineResult<Vec<HeadlessFrame>> {
+        let process_time = telemetry::cpu_time();
+        let earlier_ms: f32 =
+            requests.iter().map(|(_, request)| request.params.cost.total_cpu_ms()).sum();
+        let frames =
+            requests.iter_mut().map(|(Self { view_renderer, encoder, allocator }, request)| {
+                // Its view may live in virtual time.
+                request.params.due = Instant::now();
+                let allocator = encoder.as_ref().map_or(allocator.as_ref(), ViewEncoder::allocator);
+                DrawRequest { view: view_renderer, request, allocator }
+            });
+        let submitted = draw_all(renderer, &mut frames.collect::<Vec<_>>());
+        finished(CpuPart::Drawing);
+        let mut frames = Vec::new();
+        for ((stream, request), submitted) in requests.into_iter().zip(submitted) {
+            let drawn = submitted?.wait()?;
+            finished(CpuPart::Driver);
+            let video = match &mut stream.encoder {
+                Some(encoder) => encoder.encode(drawn.pixels.frame(), &drawn.params)?,
+                None => None,
+            };
+            finished(CpuPart::Encoding);
+            let cost = video.as_ref().map_or(drawn.params.cost, |video| video.cost);
+            frames.push(HeadlessFrame { scene: request.scene, drawn, video, cost });
+        }
         let all_ms = earlier_ms + milliseconds(telemetry::cpu_time() - process_time);
-        cost.cpu_ms[CpuPart::Driver as usize] += (all_ms - cost.total_cpu_ms()).max(0.0);
-        Ok(HeadlessFrame { drawn, video, cost })
+        let charged_ms: f32 = frames.iter().map(|frame| frame.cost.total_cpu_ms()).sum();
+        let share = (all_ms - charged_ms).max(0.0) / frames.len() as f32;
+        frames.iter_mut().for_each(|frame| frame.cost.cpu_ms[CpuPart::Driver as usize] += share);
+        Ok(frames)
     }
 }
 
@@ -162,15 +182,34 @@ impl HeadlessView {
         self.view.poll_page(page, now);
         let Some(request) = poll_request(&mut self.view, now) else { return Ok(None) };
         let mut frame = self.stream.run(renderer, request)?;
+        self.finish(&mut frame, now);
+        Ok(Some(frame))
+    }
+
+    fn finish(&mut self, frame: &mut HeadlessFrame, now: Instant) {
         while let Some(packet) = self.audio.as_mut().and_then(|it| it.poll(&mut self.view, now)) {
             frame.cost.charge(CpuPart::Audio, packet.cpu_time);
         }
         self.view.handle_frame(frame.video.as_ref(), now);
-        Ok(Some(frame))
     }
 
-    /// For a caller that has no page, and has waited a whole interval since the last frame.
+    /// For a caller that has no pages, and has waited a whole interval since these views' last frames.
+    pub fn next_frames(
+        views: &mut [&mut Self],
+        renderer: &mut Renderer,
+        now: Instant,
+    ) -> PipelineResult<Vec<HeadlessFrame>> {
+        let requests = views.iter_mut().map(|Self { view, stream, .. }| {
+            view.poll_page(&mut NullChannel, now);
+            Some((stream, poll_request(view, now)?))
+        });
+        let requests = requests.collect::<Option<_>>().ok_or(GpuError::Lost)?;
+        let mut frames = HeadlessStream::run_all(renderer, requests, &mut |_| {})?;
+        views.iter_mut().zip(&mut frames).for_each(|(view, frame)| view.finish(frame, now));
+        Ok(frames)
+    }
+
     pub fn next_frame(&mut self, renderer: &mut Renderer, now: Instant) -> HeadlessResult {
-        Ok(self.poll(renderer, &mut NullChannel, now)?.ok_or(GpuError::Lost)?)
+        Ok(Self::next_frames(&mut [self], renderer, now)?.remove(0))
     }
 }

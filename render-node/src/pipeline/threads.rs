@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use super::{
     Pipeline, PipelineError, ViewEncoder,
     permits::{PermitQueue, RenderPermit},
-    render::{SubmittedFrame, ViewRenderer},
+    render::{DrawRequest, SubmittedFrame, ViewRenderer, draw_all},
 };
 use crate::{EncoderPool, FrameRequest, VideoFrame};
 
@@ -107,21 +107,58 @@ impl Drop for VideoStream {
     }
 }
 
+/// A frame that waits for its batch to be drawn, with its stream, which is out of the table meanwhile.
+struct WaitingFrame {
+    id: StreamId,
+    stream: (ViewRenderer, Sender<Submission>),
+    request: Box<FrameRequest>,
+    allocator: Option<GpuFrameAllocator>,
+    _permit: RenderPermit,
+}
+
+/// The frames that are waiting go in one submission, and none waits for another to come.
 fn render(mut renderer: Renderer, commands: &Receiver<RenderCommand>) {
     let mut streams = HashMap::new();
-    for command in commands {
+    let mut batch: Vec<WaitingFrame> = Vec::new();
+    loop {
+        let command =
+            if batch.is_empty() { commands.recv().ok() } else { commands.try_recv().ok() };
+        let joins =
+            matches!(&command, Some(RenderCommand::Draw(id, ..)) if streams.contains_key(id));
+        if !batch.is_empty() && (!joins || batch.len() == renderer.batch_size()) {
+            draw_batch(&mut renderer, &mut batch);
+            streams.extend(batch.drain(..).map(|frame| (frame.id, frame.stream)));
+        } else if command.is_none() {
+            return;
+        }
         match command {
-            RenderCommand::Open(id, encoder) => {
+            Some(RenderCommand::Open(id, encoder)) => {
                 _ = streams.insert(id, (ViewRenderer::default(), encoder))
             }
-            RenderCommand::Draw(id, request, allocator, _permit) => {
-                if let Some((view, encoder)) = streams.get_mut(&id) {
-                    _ = encoder.try_send(view.draw(&mut renderer, *request, allocator.as_ref()));
-                }
+            Some(RenderCommand::Draw(id, request, allocator, _permit)) => {
+                batch.extend(streams.remove(&id).map(|stream| WaitingFrame {
+                    id,
+                    stream,
+                    request,
+                    allocator,
+                    _permit,
+                }));
             }
-            RenderCommand::Close(id) => _ = streams.remove(&id),
-            RenderCommand::Stop => return,
+            Some(RenderCommand::Close(id)) => _ = streams.remove(&id),
+            Some(RenderCommand::Stop) => return,
+            None => {}
         }
+    }
+}
+
+fn draw_batch(renderer: &mut Renderer, batch: &mut [WaitingFrame]) {
+    let frames =
+        batch.iter_mut().map(|WaitingFrame { stream: (view, _), request, allocator, .. }| {
+            DrawRequest { view, request, allocator: allocator.as_ref() }
+        });
+    let submissions = draw_all(renderer, &mut frames.collect::<Vec<_>>());
+    for (WaitingFrame { stream: (_, encoder), .. }, submission) in batch.iter().zip(submissions) {
+        _ = encoder.try_send(submission);
     }
 }
 

@@ -124,6 +124,10 @@ impl PlayerController {
         self.controls.yaw + self.controls.turn * turning.as_secs_f32()
     }
 
+    pub(super) fn set_sees_far(&mut self, sees_far: bool) {
+        self.has_new_input |= std::mem::replace(&mut self.input.sees_far, sees_far) != sees_far;
+    }
+
     fn controls_age(&self, now: Instant) -> Duration {
         now.saturating_duration_since(self.received.unwrap_or(now))
     }

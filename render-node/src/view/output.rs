@@ -54,7 +54,11 @@ impl View {
             return None;
         }
 
+        let mode = self.limits.mode(&self.config);
+        let passes = Passes::of(mode.quality, self.config.settings.motion_blur);
+        self.controller.set_sees_far(passes.pbr);
         let viewpoint = Viewpoint {
+            sees_far: passes.pbr,
             seat: self.config.seat,
             size: format.size,
             yaw: self.controller.yaw(now),
@@ -75,9 +79,8 @@ impl View {
         self.controller.remember_frame(&composed, timestamp as u32);
         self.frames_in_flight += 1;
 
-        let mode = self.limits.mode(&self.config);
         let mut request = FrameRequest::new(composed, mode.quality, format, due.at);
-        request.passes = Passes::of(mode.quality, self.config.settings.motion_blur);
+        request.passes = passes;
         request.params.keyframe = std::mem::take(&mut self.wants_keyframe);
         request.params.timestamp = timestamp;
         request.params.cost.slot = due.slot;

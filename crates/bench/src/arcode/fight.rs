@@ -141,6 +141,7 @@ impl Fight {
             yaw: if is_rotating { elapsed.as_secs_f32() * TURN } else { 0.0 },
             zoom: Controls::default().zoom,
             target: None,
+            sees_far: false,
         };
         let snapshot = self.simulation.replicas[HERO_LINK].snapshot();
         compose(&snapshot, &viewpoint, now, holding, holds).expect("the hero has its seat")

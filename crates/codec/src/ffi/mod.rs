@@ -3,4 +3,5 @@
 pub(crate) mod cuda;
 pub(crate) mod ffmpeg;
 pub(crate) mod hwcontext;
+pub(crate) mod meshopt;
 pub(crate) mod vulkan;

@@ -262,23 +262,38 @@ impl ZoneLayout {
 
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<PropInstance> {
-        let scattered = self.placer().scattered(min, max, |_, _| true);
-        let is_clear = |prop: &PropInstance| {
-            self.maze_middles()
-                .all(|middle| (prop.position.xz() - middle).abs().max_element() > MAZE_METRES / 2.0)
-        };
+        let scattered = self.scattered_props_in(min, max, |_, _| true);
         let mazes = self.maze_props().filter(|prop| props::is_within(prop.position.xz(), min, max));
-        self.listed_props_in(min, max).chain(scattered).filter(is_clear).chain(mazes).collect()
+        self.listed_props_in(min, max).chain(scattered).chain(mazes).collect()
     }
 
     /// Those of them that the zone's file lists.
     pub fn listed_props_in(&self, min: Vec2, max: Vec2) -> impl Iterator<Item = PropInstance> {
-        self.placer().listed(min, max)
+        self.placer().listed(min, max).filter(|prop| self.is_clear_of_mazes(prop))
+    }
+
+    /// Those of the scatters that are `wanted`, by their spacing and by how far their model reaches.
+    pub fn scattered_props_in(
+        &self,
+        min: Vec2,
+        max: Vec2,
+        wanted: impl Fn(f32, f32) -> bool,
+    ) -> impl Iterator<Item = PropInstance> {
+        let scattered = self.placer().scattered(min, max, move |scatter, asset| {
+            wanted(scatter.spacing, asset.reach() * asset.scale)
+        });
+        scattered.filter(|prop| self.is_clear_of_mazes(prop))
     }
 
     /// All that are not scattered.
     pub fn fixed_props(&self) -> Vec<PropInstance> {
         self.listed_props_in(Vec2::MIN, Vec2::MAX).chain(self.maze_props()).collect()
+    }
+
+    fn is_clear_of_mazes(&self, prop: &PropInstance) -> bool {
+        let is_clear =
+            |middle: Vec2| (prop.position.xz() - middle).abs().max_element() > MAZE_METRES / 2.0;
+        self.maze_middles().all(is_clear)
     }
 
     /// How far a prop reaches from its foot.

@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, Mat3A, Vec2, Vec3};
 use image::RgbaImage;
 use navigation::CollisionShape;
 
-use super::skeleton::{AnimationClip, Skeleton};
-use crate::Color;
+use super::{
+    light::Light,
+    material::{Material, Surface},
+    pose::Pose,
+    skeleton::{AnimationClip, Skeleton},
+};
 
 /// How far each level of detail may stray from the full model, as a share of a character's height.
 pub(super) const LEVEL_ERRORS: [f32; 5] = [0.0, 0.012, 0.025, 0.05, 0.1];
@@ -18,7 +22,11 @@ pub struct Model {
     pub levels: Vec<LodMesh>,
     pub skeleton: Skeleton,
     pub clips: Vec<AnimationClip>,
+    pub morphs: Vec<MorphDelta>,
+    pub materials: Vec<Material>,
     pub images: Vec<RgbaImage>,
+    /// As they are at rest.
+    pub lights: Vec<Light>,
     /// The names of a glTF file's nodes, and what it holds that is not drawn.
     pub nodes: Vec<String>,
     pub ignored: Vec<String>,
@@ -44,32 +52,38 @@ pub struct LodMesh {
     pub submeshes: Vec<Submesh>,
 }
 
-/// Triangles that share a texture.
+/// Triangles that share a material.
 #[derive(Clone, Debug)]
 pub struct Submesh {
     pub indices: Range<u32>,
-    /// A position in [`Model::images`].
-    pub image: Option<usize>,
+    /// A position in [`Model::materials`]. `None` is opaque, with nothing but its vertices' surface.
+    pub material: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Vertex {
     pub position: Vec3,
     pub normal: Vec3,
-    pub uv: Vec2,
-    pub material: Material,
-    /// Positions in the matrices from [`Skeleton::pose`].
+    /// In 127ths, with the sign of its bitangent. All zeros where the file has none.
+    pub tangent: [i8; 4],
+    pub uvs: [Vec2; 2],
+    pub surface: Surface,
+    /// Whether it was added to show the back of a double-sided material.
+    pub is_back: bool,
+    /// Positions in the matrices from [`Model::matrices`].
     pub joints: [u16; 4],
     pub weights: [f32; 4],
+    /// Where its part of [`Model::morphs`] starts and ends.
+    pub morphs: [u32; 2],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Material {
-    pub color: Color,
-    /// The share of the colour that needs no light.
-    pub glow: f32,
-    pub metal: f32,
-    pub roughness: f32,
+/// How one morph target moves one vertex.
+#[derive(Clone, Copy, Debug)]
+pub struct MorphDelta {
+    /// The joint whose translation along x is the target's weight.
+    pub joint: u16,
+    pub position: Vec3,
+    pub normal: Vec3,
 }
 
 impl LodMesh {
@@ -78,53 +92,81 @@ impl LodMesh {
         &mut self,
         corners: &[(Vec3, Vec2)],
         normal: Vec3,
-        material: Material,
+        surface: Surface,
         joint: u16,
     ) {
         let first = self.vertices.len() as u32;
         for corner in 2..corners.len() as u32 {
             self.indices.extend([first, first + corner - 1, first + corner]);
         }
-        let joints = [joint, 0, 0, 0];
-        let weights = [1.0, 0.0, 0.0, 0.0];
-        for &(position, uv) in corners {
-            self.vertices.push(Vertex { position, normal, uv, material, joints, weights });
-        }
+        self.vertices.extend(corners.iter().map(|&(position, uv)| Vertex {
+            uvs: [uv; 2],
+            joints: [joint, 0, 0, 0],
+            ..Vertex::new(position, normal, surface)
+        }));
     }
 
     /// Makes a submesh of the triangles that were added since the last one.
-    pub(crate) fn end_submesh(&mut self, image: Option<usize>) {
+    pub(crate) fn end_submesh(&mut self, material: Option<usize>) {
         let start = self.submeshes.last().map_or(0, |last| last.indices.end);
-        self.submeshes.push(Submesh { indices: start..self.indices.len() as u32, image });
+        self.submeshes.push(Submesh { indices: start..self.indices.len() as u32, material });
+    }
+
+    pub fn indices_of(&self, submesh: &Submesh) -> &[u32] {
+        &self.indices[submesh.indices.start as usize..submesh.indices.end as usize]
     }
 }
 
 impl Vertex {
-    /// The position and the normal in a pose.
-    #[inline]
-    pub fn posed(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
-        let mut position = Vec3::ZERO;
-        let mut normal = Vec3::ZERO;
-        let bindings = self.joints.into_iter().zip(self.weights);
-        for (joint, weight) in bindings.filter(|(_, weight)| *weight > 0.0) {
-            let matrix = &pose[usize::from(joint)];
-            position += matrix.transform_point3(self.position) * weight;
-            normal += matrix.transform_vector3(self.normal) * weight;
+    /// One that follows the first joint.
+    pub(super) fn new(position: Vec3, normal: Vec3, surface: Surface) -> Self {
+        Self {
+            position,
+            normal,
+            tangent: [0; 4],
+            uvs: [Vec2::ZERO; 2],
+            surface,
+            is_back: false,
+            joints: [0; 4],
+            weights: [1.0, 0.0, 0.0, 0.0],
+            morphs: [0; 2],
         }
-        (position, normal.normalize_or(Vec3::Y))
     }
 
-    pub(super) fn posed_position(&self, pose: &[Affine3A]) -> Vec3 {
-        let (position, _) = self.posed(pose);
-        position
+    /// The position and the normal, under a pose's matrices.
+    #[inline]
+    pub fn posed(&self, matrices: &[Affine3A], morphs: &[MorphDelta]) -> (Vec3, Vec3) {
+        let mut position = self.position;
+        let mut normal = self.normal;
+        for delta in &morphs[self.morphs[0] as usize..self.morphs[1] as usize] {
+            let weight = matrices[usize::from(delta.joint)].translation.x;
+            position += delta.position * weight;
+            normal += delta.normal * weight;
+        }
+        let mut skin = Affine3A::ZERO;
+        let bindings = self.joints.into_iter().zip(self.weights);
+        for (joint, weight) in bindings.filter(|(_, weight)| *weight > 0.0) {
+            let matrix = &matrices[usize::from(joint)];
+            skin.matrix3 += matrix.matrix3 * weight;
+            skin.translation += matrix.translation * weight;
+        }
+        (skin.transform_point3(position), transform_normal(skin.matrix3, normal))
     }
 }
 
+/// By the matrix's cofactors, which keeps it upright on a surface that is squashed.
+#[inline]
+pub(super) fn transform_normal(matrix: Mat3A, normal: Vec3) -> Vec3 {
+    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    (cofactors * normal * x.dot(cofactors.x_axis).signum()).normalize_or(Vec3::Y)
+}
+
 impl Model {
-    /// One without clips or images.
-    pub(super) fn new(levels: Vec<LodMesh>, skeleton: Skeleton) -> Self {
-        let rest = skeleton.pose(None);
-        let positions = || levels[0].vertices.iter().map(|vertex| vertex.posed_position(&rest));
+    /// One without clips or materials.
+    pub(super) fn new(levels: Vec<LodMesh>, skeleton: Skeleton, morphs: Vec<MorphDelta>) -> Self {
+        let at_rest = positions(&levels[0], &skeleton.rest_matrices(), &morphs);
+        let positions = || at_rest.iter().copied();
         let largest = |measure: fn(Vec3) -> f32| positions().map(measure).fold(0.0, f32::max);
         Self {
             height: largest(|point| point.y),
@@ -137,7 +179,10 @@ impl Model {
             levels,
             skeleton,
             clips: Vec::new(),
+            morphs,
+            materials: Vec::new(),
             images: Vec::new(),
+            lights: Vec::new(),
             nodes: Vec::new(),
             ignored: Vec::new(),
             back_faces: 0,
@@ -145,8 +190,28 @@ impl Model {
     }
 
     /// One that never moves, and is as simple as it can be already.
-    pub(crate) fn fixed(level: LodMesh, images: Vec<RgbaImage>) -> Self {
-        Self { images, ..Self::new(vec![level; LEVEL_ERRORS.len()], Skeleton::rigid()) }
+    pub(crate) fn fixed(level: LodMesh, materials: Vec<Material>, images: Vec<RgbaImage>) -> Self {
+        Self { materials, images, ..Self::new(vec![level], Skeleton::rigid(), Vec::new()) }
+    }
+
+    /// Each joint's matrix.
+    pub fn matrices(&self, pose: Pose) -> Vec<Affine3A> {
+        let skeleton = &self.skeleton;
+        let mut blended = skeleton.sample(None);
+        for layer in pose.used_layers() {
+            let moment = (&self.clips[usize::from(layer.clip)], layer.seconds(self));
+            let over = skeleton.sample(Some(moment));
+            for ((transform, over), node) in blended.iter_mut().zip(over).zip(&skeleton.nodes) {
+                let weight = layer.weights[usize::from(node.is_upper_body)];
+                *transform = transform.lerp(over, f32::from(weight) / 255.0);
+            }
+        }
+        skeleton.matrices(&blended)
+    }
+
+    /// Its fullest mesh's vertices.
+    pub fn positions(&self, pose: Pose) -> Vec<Vec3> {
+        positions(&self.levels[0], &self.matrices(pose), &self.morphs)
     }
 
     /// As its artist counts them.
@@ -162,16 +227,11 @@ impl Model {
 
     /// Its triangles at rest, as something to collide with.
     pub(crate) fn collision_shape(&self) -> Option<CollisionShape> {
-        let LodMesh { vertices, indices, .. } = &self.levels[0];
-        let rest = self.skeleton.pose(None);
-        let positions: Vec<_> =
-            vertices.iter().map(|vertex| vertex.posed_position(&rest)).collect();
-        CollisionShape::mesh(&positions, indices.as_chunks().0.to_vec())
+        let (triangles, _) = self.levels[0].indices.as_chunks();
+        CollisionShape::mesh(&self.positions(Pose::REST), triangles.to_vec())
     }
+}
 
-    /// The corners of the box around the model in a pose.
-    pub fn bounds(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
-        let positions = self.levels[0].vertices.iter().map(|vertex| vertex.posed_position(pose));
-        positions.fold((Vec3::MAX, Vec3::MIN), |(min, max), at| (min.min(at), max.max(at)))
-    }
+pub(super) fn positions(mesh: &LodMesh, matrices: &[Affine3A], morphs: &[MorphDelta]) -> Vec<Vec3> {
+    mesh.vertices.iter().map(|vertex| vertex.posed(matrices, morphs).0).collect()
 }

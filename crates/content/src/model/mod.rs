@@ -4,8 +4,11 @@
 
 mod import;
 mod level;
+mod light;
+mod material;
 mod mesh;
 mod parts;
+mod pose;
 mod primitives;
 mod resources;
 mod rig;
@@ -17,11 +20,17 @@ pub(crate) use self::level::{Marker, MarkerKind};
 use self::resources::{Fetch, check_size, check_triangle_count};
 pub use self::{
     level::{Level, LevelPiece},
-    mesh::{LodMesh, Material, Model, Submesh, Vertex},
-    skeleton::{AnimationClip, Skeleton},
+    light::{Light, Spot, Sun},
+    material::{AlphaMode, Filter, Material, Mipmaps, Sampler, Surface, TextureMap, Wrap},
+    mesh::{LodMesh, Model, MorphDelta, Submesh, Vertex},
+    pose::{Pose, PoseLayer},
+    skeleton::{AnimationClip, Skeleton, SkeletonNode, Transform},
 };
 pub(crate) use self::{resources::decode_texture, rig::rotation};
-use crate::{PackFiles, Problem, Problems, TomlDocument, files::normalise};
+use crate::{
+    PackFiles, Problem, Problems, TomlDocument,
+    files::{normalise, relative},
+};
 
 impl Model {
     /// Reads a model that is in no pack, with the files beside it that it names.
@@ -31,11 +40,14 @@ impl Model {
         let folder = path.parent().unwrap_or(Path::new(""));
         let unreadable = |error: io::Error| format!("cannot be read: {error}");
         let read = |path: &Path| {
-            check_size(fs::metadata(path).map_err(unreadable)?.len())?;
+            let metadata = fs::metadata(path).map_err(unreadable)?;
+            metadata.is_file().then_some(()).ok_or("cannot be read: it is not a plain file")?;
+            check_size(metadata.len())?;
             fs::read(path).map_err(unreadable)
         };
         let bytes = read(path).map_err(|reason| Problem::in_file(path.display(), reason))?;
-        let fetch_sibling = |name: &str| read(&folder.join(normalise(name)?));
+        // In a pack it may name any of the pack's files, and here nothing says where that begins.
+        let fetch_sibling = |name: &str| read(&folder.join(relative(name)?));
         let rig = |name: &str| {
             let path = folder.join("..").join(normalise(name)?);
             TomlDocument::new(path.display(), &read(&path)?).map_err(|problem| problem.message)

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use super::{
-    mesh::{LEVEL_ERRORS, LodMesh, Material, Model},
+    material::Surface,
+    mesh::{LEVEL_ERRORS, LodMesh, Model},
     primitives::{self, Face, area_vector},
     resources::Fetch,
     rig::{Rig, rotation},
@@ -74,7 +75,7 @@ struct ConvexSolid {
     /// Each face's normal, and its distance along that from the origin.
     planes: Vec<(Vec3, f32)>,
     joint: u16,
-    material: Material,
+    surface: Surface,
 }
 
 pub(super) fn build(source: &TomlDocument, rigs: Fetch<TomlDocument>) -> Result<Model, Problems> {
@@ -96,7 +97,7 @@ pub(super) fn build(source: &TomlDocument, rigs: Fetch<TomlDocument>) -> Result<
         return Err(Problems(problems));
     }
     let levels = LEVEL_ERRORS.map(|share| level(&file.parts, share * CHARACTER_METRES)).into();
-    Ok(Model { clips, ..Model::new(levels, skeleton) })
+    Ok(Model { clips, ..Model::new(levels, skeleton, Vec::new()) })
 }
 
 fn level(parts: &[ModelPart], error: f32) -> LodMesh {
@@ -108,7 +109,7 @@ fn level(parts: &[ModelPart], error: f32) -> LodMesh {
         for (face, (normal, _)) in solid.faces.iter().zip(&solid.planes) {
             if !neighbours().any(|other| face.iter().all(|corner| other.encloses(*corner))) {
                 let corners: Vec<_> = face.iter().map(|corner| (*corner, Vec2::ZERO)).collect();
-                level.add_face(&corners, *normal, solid.material, solid.joint);
+                level.add_face(&corners, *normal, solid.surface, solid.joint);
             }
         }
     }
@@ -158,13 +159,13 @@ impl ModelPart {
         let flip = |face: &Face| face.iter().rev().map(|corner| corner.with_x(-corner.x)).collect();
         let mirrored = self.mirror.then(|| faces.iter().map(flip).collect());
         let Self { color, glow, metal, roughness, .. } = *self;
-        let material = Material { color, glow, metal, roughness };
+        let surface = Surface::new(color, glow, metal, roughness);
         let solid = |(faces, joint): (Vec<Face>, u16)| {
             let plane = |face: &Face| {
                 let normal = area_vector(face).normalize_or(Vec3::Y);
                 (normal, normal.dot(face[0]))
             };
-            ConvexSolid { planes: faces.iter().map(plane).collect(), faces, joint, material }
+            ConvexSolid { planes: faces.iter().map(plane).collect(), faces, joint, surface }
         };
         [faces].into_iter().chain(mirrored).zip(self.joints).map(solid).collect()
     }

@@ -81,7 +81,7 @@ impl Rig {
             let parent = bone.parent.as_ref().and_then(|it| self.bone(it, index, "parent", check));
             check.ranges("pivot", bone.pivot.to_array(), -100.0..=100.0, "metres");
             let origin = parent.map_or(Vec3::ZERO, |parent| self.bones[parent].pivot);
-            skeleton.nodes.push(SkeletonNode::at(parent, bone.pivot - origin));
+            skeleton.nodes.push(SkeletonNode::at(&bone.name, parent, bone.pivot - origin));
             skeleton.joints.push((index, Affine3A::from_translation(-bone.pivot)));
         }
         let mut clips = Vec::new();
@@ -96,10 +96,15 @@ impl Rig {
                     let numbers = values.iter().flat_map(Vec3::to_array);
                     check.within(bone).ranges(key, numbers, -3600.0..=3600.0, "");
                 }
-                channels.extend(keys.channels(node, skeleton.nodes[node].translation, seconds));
+                channels.extend(keys.channels(
+                    node,
+                    skeleton.nodes[node].rest.translation,
+                    seconds,
+                ));
             }
             clips.push(AnimationClip { name: name.clone(), seconds, channels });
         }
+        skeleton.set_upper_body(None);
         (skeleton, clips)
     }
 }

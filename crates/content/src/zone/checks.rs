@@ -25,6 +25,11 @@ impl Zone {
             self.heights = heightmap.load(files, metres, &mut check.within("heightmap"));
         }
         self.has_valid_terrain = check.found() == before && !self.has_unreadable_level();
+        self.textures.load(files, &mut check.within("textures"));
+        check.range("snow", self.snow.unwrap_or(0.0), ALTITUDES, "metres");
+        check.within("sky").range("hour", self.sky.hour.unwrap_or(0.0), 0.0..=24.0, "");
+        check.within("sky").range("visibility", self.sky.visibility, 20.0..=100_000.0, "metres");
+        check.resolve("music", &mut self.music, sounds);
         check.resolve("ambience", &mut self.ambience, sounds);
         check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
         check.each("props", &mut self.props, |prop, check| {

@@ -38,11 +38,20 @@ pub struct Sky {
     pub zenith: Color,
     /// Also the colour of the fog.
     pub horizon: Color,
+    /// Stops its clock, as for a cave.
+    pub hour: Option<f32>,
+    /// Metres at which haze hides all but a twentieth of what is there.
+    pub visibility: f32,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { zenith: Color([0x58, 0xa6, 0xe8]), horizon: Color([0xcf, 0xe9, 0xf0]) }
+        Self {
+            zenith: Color([0x58, 0xa6, 0xe8]),
+            horizon: Color([0xcf, 0xe9, 0xf0]),
+            hour: None,
+            visibility: 6000.0,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod landscape;
 mod level;
 mod maze;
 mod stacks;
+mod textures;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub use self::{
         Direction, GHOSTS, MAZE_TILES, Maze, MazeGrid, MazeModels, MazeRules, MazeSounds, Points,
         TileRect, Tiles,
     },
+    textures::{GroundTexture, GroundTextures},
 };
 use crate::{Monster, Npc, Ref, Sound, model::Level};
 
@@ -70,10 +72,15 @@ pub struct Zone {
     #[serde(default)]
     pub hills: f32,
     pub ambience: Option<Ref<Sound>>,
+    pub music: Option<Ref<Sound>>,
     /// The level may give it instead.
     start: Option<PlayerSpawn>,
     #[serde(default)]
     pub colors: GroundColors,
+    #[serde(default)]
+    pub textures: GroundTextures,
+    /// The height above which snow lies.
+    pub snow: Option<f32>,
     #[serde(default)]
     pub sky: Sky,
     #[serde(default)]

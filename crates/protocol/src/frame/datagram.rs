@@ -7,14 +7,22 @@ use super::{
     encoding::{HEADER_BYTES, Record, ZONE_BYTES},
     records::OwnState,
 };
-use crate::{Malformed, Seat, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::ByteReader};
+use crate::{Cell, Malformed, Seat, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::ByteReader};
 
 const PADDING: u8 = 0;
 const ZONE: u8 = 1;
 const OWN: u8 = 2;
 const MODE_STATE: u8 = 3;
+const FAR_ZONE: u8 = 4;
 
 const PERIOD_STEP_MICROS: u64 = 50;
+
+/// One of the two rings of interest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ring {
+    Near,
+    Far,
+}
 
 /// Fills one link's datagrams for one tick.
 ///
@@ -26,7 +34,7 @@ pub struct Packer {
     header: [u8; HEADER_BYTES],
     /// Where the open datagram must end.
     limit: usize,
-    zone: Option<ZoneId>,
+    zone: Option<(ZoneId, Ring)>,
 }
 
 impl Packer {
@@ -39,16 +47,32 @@ impl Packer {
         self.limit = 0;
     }
 
-    /// Adds consecutive chunks of one zone, copying as many at once as fit.
+    /// Adds consecutive chunks of one zone's near ring.
     #[inline]
     pub fn chunks(&mut self, zone: ZoneId, buffer: &ChunkBuffer, chunks: Range<u32>) {
+        self.chunks_of(Ring::Near, zone, buffer, chunks);
+    }
+
+    /// The same for either ring. It copies as many at once as fit.
+    #[inline]
+    pub fn chunks_of(
+        &mut self,
+        ring: Ring,
+        zone: ZoneId,
+        buffer: &ChunkBuffer,
+        chunks: Range<u32>,
+    ) {
         let Range { mut start, end } = chunks;
         while start < end {
             self.make_room(ZONE_BYTES + buffer.bytes(start..start + 1).len());
-            if self.zone != Some(zone) {
+            if self.zone != Some((zone, ring)) {
                 let [low, high] = zone.0.to_le_bytes();
-                self.bytes.extend_from_slice(&[ZONE, low, high]);
-                self.zone = Some(zone);
+                self.bytes.extend_from_slice(&[
+                    if ring == Ring::Near { ZONE } else { FAR_ZONE },
+                    low,
+                    high,
+                ]);
+                self.zone = Some((zone, ring));
             }
             let fits =
                 |stop: &u32| buffer.bytes(start..*stop).len() <= self.limit - self.bytes.len();
@@ -95,6 +119,8 @@ impl Packer {
 pub enum DatagramItem {
     /// A chunk, whose records are in the [`RegionChanges`] given to [`Datagram::next_item`].
     Chunk(ZoneId, ChunkHeader),
+    /// The same, of the far ring.
+    FarChunk(ZoneId, Cell),
     Own(OwnState),
     ModeState(Seat, Arc<[u8]>),
 }
@@ -104,7 +130,7 @@ pub struct Datagram<'a> {
     pub tick: Tick,
     /// Real time between ticks. It is longer than [`crate::TICK`] while the world is overloaded.
     pub period: Duration,
-    zone: Option<ZoneId>,
+    zone: Option<(ZoneId, Ring)>,
     bytes: ByteReader<'a>,
 }
 
@@ -124,7 +150,8 @@ impl<'a> Datagram<'a> {
         loop {
             match self.bytes.u8().unwrap_or(PADDING) {
                 PADDING => return Ok(None),
-                ZONE => self.zone = Some(ZoneId(self.bytes.u16()?)),
+                ZONE => self.zone = Some((ZoneId(self.bytes.u16()?), Ring::Near)),
+                FAR_ZONE => self.zone = Some((ZoneId(self.bytes.u16()?), Ring::Far)),
                 OWN => return Ok(Some(DatagramItem::Own(OwnState::read(&mut self.bytes)?))),
                 MODE_STATE => {
                     let seat = Seat(self.bytes.u32()?);
@@ -134,7 +161,10 @@ impl<'a> Datagram<'a> {
                 }
                 flags if flags & CHUNK != 0 => {
                     let header = self.bytes.chunk(flags, changes)?;
-                    return Ok(Some(DatagramItem::Chunk(self.zone.ok_or(Malformed)?, header)));
+                    return Ok(Some(match self.zone.ok_or(Malformed)? {
+                        (zone, Ring::Near) => DatagramItem::Chunk(zone, header),
+                        (zone, Ring::Far) => DatagramItem::FarChunk(zone, header.cell),
+                    }));
                 }
                 _ => return Err(Malformed),
             }

@@ -191,6 +191,7 @@ impl Record for Effect {
             EffectKind::Used { skill } => (0, skill.into()),
             EffectKind::Hurt { amount } => (1, amount),
             EffectKind::Healed { amount } => (2, amount),
+            EffectKind::Emoted { emote } => (3, emote.into()),
         };
         let [low, high] = value.to_le_bytes();
         self.subject.write(out);
@@ -205,6 +206,7 @@ impl Record for Effect {
             (0, skill) => EffectKind::Used { skill: skill.try_into().map_err(|_| Malformed)? },
             (1, amount) => EffectKind::Hurt { amount },
             (2, amount) => EffectKind::Healed { amount },
+            (3, emote) => EffectKind::Emoted { emote: emote.try_into().map_err(|_| Malformed)? },
             _ => return Err(Malformed),
         };
         Ok(Self { subject, other, kind })

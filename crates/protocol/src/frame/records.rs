@@ -127,9 +127,19 @@ pub struct Effect {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EffectKind {
-    Used { skill: u8 },
-    Hurt { amount: u16 },
-    Healed { amount: u16 },
+    Used {
+        skill: u8,
+    },
+    Hurt {
+        amount: u16,
+    },
+    Healed {
+        amount: u16,
+    },
+    /// A position among the pack's emotes.
+    Emoted {
+        emote: u8,
+    },
 }
 
 /// What a rigid body is follows from its id and the zone's layout, so this one record serves for its

@@ -3,7 +3,7 @@
 use glam::{Mat4, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles, camera::rh};
 use protocol::Size;
 
-/// The draw distance beyond what the camera looks at, where the fog is whole, and where that begins.
+/// On `low`: the draw distance beyond what the camera looks at, where the fog is whole, and where that begins.
 pub const DRAW_DISTANCE_METRES: f32 = 60.0;
 const CLEAR_METRES: f32 = 18.0;
 
@@ -22,8 +22,11 @@ pub struct Camera {
     pub subject: Vec3,
     /// The direction of view along the ground.
     pub forward: Vec2,
-    /// The depths at which fog begins, and at which it hides everything.
+    /// On `low`: the depths at which fog begins, and at which it hides everything.
     pub fog: [f32; 2],
+    /// The depth to which [`Camera::visible_depth`] sees. It is the fog's unless it is changed.
+    pub draw_distance: f32,
+    pub(crate) near: f32,
     pub view_projection: Mat4,
     /// Pixels that one metre covers at one metre's distance.
     pub focal_pixels: f32,
@@ -67,6 +70,8 @@ impl Camera {
             subject: focus,
             forward,
             fog,
+            draw_distance: fog[1],
+            near,
             view_projection: projection * view,
             focal_pixels,
             right: view.row(0).xyz(),
@@ -99,6 +104,13 @@ impl Camera {
         self.up.cross(self.right) + self.right * pixels.x - self.up * pixels.y
     }
 
+    /// With depth reversed, and no far plane.
+    pub(crate) fn infinite_view_projection(&self) -> Mat4 {
+        let rows = self.view_projection.transpose();
+        Mat4::from_cols(rows.x_axis, rows.y_axis, glam::Vec4::W * self.near, rows.w_axis)
+            .transpose()
+    }
+
     /// The corners of a box around all that it can see.
     pub(crate) fn bounds(&self) -> [Vec3; 2] {
         let far = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
@@ -128,7 +140,7 @@ impl Camera {
         // The centre's distance from each side of the frustum, and the radius, both scaled alike.
         let outside = (clip.xy().abs() - depth) * half;
         let allowed = (half * half + self.focal_pixels.powi(2)).map(f32::sqrt) * radius;
-        (depth >= -radius && depth - radius <= self.fog[1] && outside.cmple(allowed).all())
+        (depth >= -radius && depth - radius <= self.draw_distance && outside.cmple(allowed).all())
             .then_some(depth)
     }
 

@@ -1,45 +1,47 @@
 //! What one picture shows, as plain data.
 
 mod camera;
+mod crowd;
 mod shapes;
 
 use std::sync::Arc;
 
-use content::{Color, ZoneLayout};
+use content::{Color, ZoneLayout, model::Pose};
 use glam::{Quat, Vec2, Vec3};
 use protocol::Size;
 
 pub use self::{
     camera::{Camera, DRAW_DISTANCE_METRES, FIELD_OF_VIEW_DEGREES},
+    crowd::{Crowd, CrowdMember, CrowdSource},
     shapes::{Shapes, TintedVertex, on_floor, tint},
 };
-
-/// Frames of animation in a second. Poses are cached by frame, and so are shared between views.
-pub const POSES_PER_SECOND: f32 = 30.0;
-
-/// A frame of one of a model's clips.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Pose {
-    pub clip: u16,
-    pub frame: u16,
-}
 
 /// A model that moves.
 #[derive(Clone, Copy, Debug)]
 pub struct Actor {
     pub model: usize,
-    pub pose: Option<Pose>,
+    pub pose: Pose,
     pub position: Vec3,
     pub rotation: Quat,
     pub scale: f32,
     /// Its hit flash: how far it is whitened, from 0 to 1.
     pub flash: f32,
+    /// For what is held, a position in [`content::Pack::sockets`]. All of the above but `model` is
+    /// then its holder's.
+    pub socket: Option<u32>,
+}
+
+impl Actor {
+    pub fn at_rest(model: usize, position: Vec3, rotation: Quat, scale: f32) -> Self {
+        Self { model, pose: Pose::REST, position, rotation, scale, flash: 0.0, socket: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct PointLight {
     pub position: Vec3,
     pub radius: f32,
+    /// Gamma-encoded.
     pub color: Vec3,
 }
 
@@ -59,7 +61,11 @@ pub struct Scene {
     pub layout: Option<Arc<ZoneLayout>>,
     /// Drives what moves by itself, such as water. It starts again from 0 now and then.
     pub seconds: f32,
+    /// The time of day, from 0 to 24.
+    pub hour: f32,
     pub actors: Vec<Actor>,
+    /// Everyone else. `low` leaves them out.
+    pub crowd: Option<Crowd>,
     /// Drawn after all that is opaque. They cast no shadow.
     pub translucent_actors: Vec<Actor>,
     /// Drawn under the actors where there are no shadow maps.
@@ -73,6 +79,9 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// When the sun is in the south-west, so that whoever looks north sees lit faces.
+    pub const AFTERNOON: f32 = 14.0;
+
     /// The colours of [`Scene::color_bars`], from left to right.
     pub const BARS: [[u8; 3]; 8] = [
         [235, 235, 235],
@@ -101,7 +110,9 @@ impl Scene {
             camera,
             layout: None,
             seconds: 0.0,
+            hour: Self::AFTERNOON,
             actors: Vec::new(),
+            crowd: None,
             translucent_actors: Vec::new(),
             blob_shadows: Shapes::default(),
             decals: Shapes::default(),

@@ -7,12 +7,18 @@ use content::{Color, ZoneLayout};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::Camera;
+use crate::pipelines::{BufferLayout, per_vertex};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct TintedVertex {
     pub position: Vec3,
     pub color: [u8; 4],
+}
+
+impl TintedVertex {
+    pub(crate) const LAYOUT: BufferLayout =
+        per_vertex::<Self>(&wgpu::vertex_attr_array![0 => Float32x3, 1 => Unorm8x4]);
 }
 
 /// A point of the map, on the floor of the storey of `near`, or on the water above that.

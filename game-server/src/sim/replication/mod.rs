@@ -25,6 +25,8 @@ pub enum RegionWatch {
     /// Encode the region from now on, and take a snapshot of it once.
     Snapshot(RegionId),
     Stop(RegionId),
+    /// Encode the far ring around the region for a while.
+    Afar(RegionId),
 }
 
 /// Where a zone's regions are among a publication's chunks.
@@ -57,6 +59,8 @@ pub struct Publication {
     chunks: ChunkBuffer,
     zones: Vec<ZoneChunks>,
     snapshots: FxHashMap<RegionId, Range<u32>>,
+    /// The far regions whose turn it is, unless they are empty.
+    far: Vec<(RegionId, Range<u32>)>,
     /// In the order of their links, once the publication has ended.
     own: Vec<(LinkId, OwnState)>,
     mode_states: Vec<(SeatKey, Vec<u8>)>,
@@ -74,6 +78,7 @@ impl Publication {
         self.chunks.clear();
         self.zones.clear();
         self.snapshots.clear();
+        self.far.clear();
         self.own.clear();
         self.mode_states.clear();
     }

@@ -2,11 +2,12 @@
 
 use bevy_ecs::prelude::*;
 use protocol::{
-    Cell, EntityId, REGION_METRES, RegionId, RegionPosition, WalkerState, ZoneId,
+    Cell, CellRect, EntityId, REGION_METRES, RegionId, RegionPosition, Tick, WalkerState, ZoneId,
     frame::{
-        BodyChange, Effect, EffectKind, EntitySpawn, Motion, OwnState, RegionChanges, Status,
-        StatusChange,
+        Appearance, BodyChange, Effect, EffectKind, EntityKind, EntitySpawn, Motion, OwnState,
+        RegionChanges, Status, StatusChange,
     },
+    limits::{FAR_LEASE_TICKS, FAR_TICKS},
 };
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,8 @@ struct Region {
     watched: bool,
     sequence: u16,
     wants_snapshot: bool,
+    /// Ticks for which it is still in some far ring.
+    far_ticks: u8,
 }
 
 #[derive(Resource)]
@@ -37,6 +40,10 @@ pub(crate) struct Regions {
     changes: Vec<RegionChanges>,
     snapshots: Vec<Vec<EntitySpawn>>,
     body_snapshots: FxHashMap<Cell, Vec<BodyChange>>,
+    /// What each far region will send in its next turn.
+    far: FxHashMap<usize, RegionChanges>,
+    /// The one that is being published.
+    tick: Tick,
     /// For each entity's slot, the region that it was last published in.
     cells: Vec<Option<Cell>>,
 }
@@ -50,6 +57,8 @@ impl Regions {
             changes: vec![RegionChanges::default(); per_side * per_side],
             snapshots: vec![Vec::new(); per_side * per_side],
             body_snapshots: FxHashMap::default(),
+            far: FxHashMap::default(),
+            tick: Tick::default(),
             cells: Vec::new(),
         }
     }
@@ -60,6 +69,26 @@ impl Regions {
         region.sequence = region.sequence.wrapping_add((!region.watched).into());
         region.watched = watched;
         region.wants_snapshot = watched;
+    }
+
+    pub(crate) fn watch_afar(&mut self, centre: Cell) {
+        for cell in CellRect::far_ring(centre).cells() {
+            self.index(cell)
+                .into_iter()
+                .for_each(|index| self.regions[index].far_ticks = FAR_LEASE_TICKS);
+        }
+    }
+
+    /// Shows those near a character that it emotes.
+    pub(crate) fn note_emote(&mut self, subject: EntityId, emote: u8) {
+        let cell = self.cells.get(subject.slot()).copied().flatten();
+        if let Some(index) = cell.and_then(|cell| self.watched(cell)) {
+            self.changes[index].effects.push(Effect {
+                subject,
+                other: None,
+                kind: EffectKind::Emoted { emote },
+            });
+        }
     }
 
     #[inline]
@@ -106,6 +135,7 @@ impl Regions {
         &mut self,
         (&NetId(id), transform, visual): (&NetId, &Transform, &Visual),
         status: Status,
+        skill: Option<u8>,
         published: &mut LastPublished,
     ) -> Option<&mut RegionChanges> {
         let (cell, spot) = RegionPosition::of(transform.position);
@@ -115,9 +145,15 @@ impl Regions {
             self.leave(id);
             self.cells[id.slot()] = Some(cell);
         }
-        let index = self.watched(cell)?;
-        let changes = &mut self.changes[index];
+        let index = self.index(cell)?;
         let motion = Motion { id, spot, facing: transform.facing };
+        if self.regions[index].far_ticks > 0 {
+            self.note_afar(index, motion, status, &visual.0, skill);
+        }
+        if !self.regions[index].watched {
+            return None;
+        }
+        let changes = &mut self.changes[index];
         let arrival = || EntitySpawn { motion, status, appearance: visual.0.clone() };
         match before {
             Some(old) => {
@@ -134,6 +170,33 @@ impl Regions {
             self.snapshots[index].push(arrival());
         }
         Some(changes)
+    }
+
+    fn note_afar(
+        &mut self,
+        index: usize,
+        motion: Motion,
+        status: Status,
+        appearance: &Appearance,
+        skill: Option<u8>,
+    ) {
+        if let Some(skill) = skill {
+            let used = Effect { subject: motion.id, other: None, kind: EffectKind::Used { skill } };
+            self.far.entry(index).or_default().effects.push(used);
+        }
+        if self.tick.is_turn_of::<FAR_TICKS>(index)
+            && !matches!(appearance.kind, EntityKind::Missile { .. })
+        {
+            let appearance = Appearance {
+                gear: appearance.gear,
+                ..Appearance::plain(appearance.kind, appearance.side, None)
+            };
+            self.far.entry(index).or_default().arrived.push(EntitySpawn {
+                motion,
+                status,
+                appearance,
+            });
+        }
     }
 
     fn encode(&mut self, zone: ZoneId, publication: &mut Publication) {
@@ -154,6 +217,7 @@ impl Regions {
                 publication.chunk_count += if changes.moved.is_empty() { 0 } else { chunks.len() };
                 changes.clear();
             }
+            region.far_ticks = region.far_ticks.saturating_sub(1);
             if std::mem::take(&mut region.wants_snapshot) {
                 let entities = std::mem::take(&mut self.snapshots[index]);
                 snapshots.push((cell_at(index), region.sequence, entities));
@@ -161,6 +225,14 @@ impl Regions {
         }
         starts.push(publication.chunks.next_index());
         publication.zones.push(ZoneChunks { zone, per_side, starts });
+        let mut due: Vec<_> =
+            self.far.extract_if(|index, _| self.tick.is_turn_of::<FAR_TICKS>(*index)).collect();
+        due.sort_unstable_by_key(|(index, _)| *index);
+        for (index, changes) in due {
+            let cell = cell_at(index);
+            let chunks = publication.chunks.push_changes(cell, &mut 0, &changes);
+            publication.far.push((RegionId { zone, cell }, chunks));
+        }
         for (cell, sequence, all) in snapshots {
             let bodies = self.body_snapshots.remove(&cell).unwrap_or_default();
             let chunks = publication.chunks.push_snapshot(cell, sequence, &all, &bodies);
@@ -182,11 +254,13 @@ pub(crate) fn publish(
     players: Query<(&Controller, &Transform, &Footing, &Stats, &Health, &StatusEffects)>,
 ) {
     let regions = &mut *regions;
+    regions.tick = publication.tick;
     regions.cells.resize(entity_ids.slots(), None);
     entity_ids.departed.drain(..).for_each(|id| regions.leave(id));
     for (visible, mut published, (health, effects, skills, events)) in &mut characters {
         let status = characters::status(health, effects, skills);
-        let Some(changes) = regions.note(visible, status, &mut published) else { continue };
+        let skill = events.used.map(|(skill, _)| skill);
+        let Some(changes) = regions.note(visible, status, skill, &mut published) else { continue };
         let (&NetId(subject), ..) = visible;
         let mut push = |other, kind| changes.effects.push(Effect { subject, other, kind });
         if let Some((skill, target)) = events.used {
@@ -200,7 +274,7 @@ pub(crate) fn publish(
         }
     }
     for (visible, mut published, area) in &mut skill_entities {
-        regions.note(visible, area.map(Area::status).unwrap_or_default(), &mut published);
+        regions.note(visible, area.map(Area::status).unwrap_or_default(), None, &mut published);
     }
     regions.encode(zone, publication);
 

@@ -3,32 +3,57 @@
 use std::borrow::Cow;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use codec::{MeshoptFilter, MeshoptMode, decode_meshopt};
 use gltf::{
-    Accessor, Gltf,
-    accessor::{DataType, Dimensions},
+    Gltf,
     buffer::{Source, View},
 };
 use image::RgbaImage;
-use protocol::limits::LEVEL_TRIANGLES;
+use serde::Deserialize;
 
 use crate::model::resources::{Fetch, check_size, decode_texture};
+
+/// The extension's two names, which have one layout.
+pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
 pub(crate) struct Buffers<'a> {
     pub(super) gltf: &'a Gltf,
     fetch_sibling: Fetch<'a>,
     bytes: Vec<Cow<'a, [u8]>>,
+    /// For each view, its bytes if they were compressed.
+    decompressed: Vec<Option<Vec<u8>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CompressedView {
+    buffer: usize,
+    #[serde(default)]
+    byte_offset: usize,
+    byte_length: usize,
+    byte_stride: usize,
+    count: usize,
+    mode: MeshoptMode,
+    #[serde(default)]
+    filter: MeshoptFilter,
 }
 
 impl<'a> Buffers<'a> {
     pub(crate) fn load(gltf: &'a Gltf, fetch_sibling: Fetch<'a>) -> Result<Self, String> {
-        let mut total_bytes = 0;
+        let mut total_bytes = 0_u64;
+        let mut reserve = |bytes: usize| {
+            total_bytes = total_bytes.saturating_add(bytes as u64);
+            check_size(total_bytes)
+        };
         let buffers = gltf.buffers().map(|buffer| {
+            let is_fallback =
+                |name: &&str| buffer.extension_value(name).is_some_and(|it| it["fallback"] == true);
             let bytes = match buffer.source() {
+                _ if MESHOPT.iter().any(is_fallback) => return Ok(Cow::default()),
                 Source::Bin => Cow::from(gltf.blob.as_deref().ok_or("lacks its binary chunk")?),
                 Source::Uri(uri) => fetch(uri, fetch_sibling)?.into(),
             };
-            total_bytes += bytes.len() as u64;
-            check_size(total_bytes)?;
+            reserve(bytes.len())?;
             let length = bytes.len();
             let declared = buffer.length();
             if length < declared {
@@ -36,46 +61,18 @@ impl<'a> Buffers<'a> {
             }
             Ok(bytes)
         });
-        buffers.collect::<Result<_, String>>().map(|bytes| Self { gltf, fetch_sibling, bytes })
-    }
-
-    pub(super) fn get(&self, buffer: &gltf::Buffer) -> Option<&[u8]> {
-        self.bytes.get(buffer.index()).map(|bytes| &bytes[..])
-    }
-
-    /// Refuses an accessor of another type, or one that reads past its bytes. The library's
-    /// readers would panic on either.
-    pub(super) fn expect(
-        &self,
-        accessor: Option<Accessor>,
-        shapes: &[Dimensions],
-        types: &[DataType],
-    ) -> Result<(), String> {
-        let Some(accessor) = accessor else { return Ok(()) };
-        let message = |reason: &str| Err(format!("has accessor {} {reason}", accessor.index()));
-        if !shapes.contains(&accessor.dimensions()) || !types.contains(&accessor.data_type()) {
-            return message("of the wrong type for its use");
-        }
-        let count = accessor.count();
-        if !(1..=LEVEL_TRIANGLES * 3).contains(&count) {
-            let limit = format!("a level or a model may have {LEVEL_TRIANGLES} triangles");
-            return message(&format!("with {count} items; {limit}"));
-        }
-        let holds = |view: View, offset: usize, count: usize, size: usize| {
-            let stride = view.stride().unwrap_or(size);
-            let last = count.checked_sub(1).and_then(|last| last.checked_mul(stride));
-            let end = last.and_then(|last| last.checked_add(offset)?.checked_add(size));
-            stride >= size && self.view(&view).zip(end).is_some_and(|(all, end)| end <= all.len())
-        };
-        let size = accessor.size();
-        let dense = accessor.view().is_none_or(|view| holds(view, accessor.offset(), count, size));
-        let sparse = accessor.sparse().is_none_or(|sparse| {
-            let indices = sparse.indices();
-            let values = sparse.values();
-            holds(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
-                && holds(values.view(), values.offset(), sparse.count(), size)
+        let bytes: Vec<_> = buffers.collect::<Result<_, String>>()?;
+        let decompressed = gltf.views().map(|view| {
+            let Some(json) = MESHOPT.iter().find_map(|name| view.extension_value(name)) else {
+                return Ok(None);
+            };
+            let damaged = || format!("has damaged meshopt compression in view {}", view.index());
+            let view = CompressedView::deserialize(json).map_err(|_| damaged())?;
+            reserve(view.count.saturating_mul(view.byte_stride))?;
+            view.decode(&bytes).map(Some).ok_or_else(damaged)
         });
-        if dense && sparse { Ok(()) } else { message("that reads past the end of its buffer") }
+        let decompressed = decompressed.collect::<Result<_, String>>()?;
+        Ok(Self { gltf, fetch_sibling, bytes, decompressed })
     }
 
     pub(super) fn image(&self, index: usize) -> Result<RgbaImage, String> {
@@ -93,9 +90,26 @@ impl<'a> Buffers<'a> {
         decode_texture(&bytes).map_err(|reason| format!("has image {index}, which {reason}"))
     }
 
-    fn view(&self, view: &View) -> Option<&[u8]> {
-        self.get(&view.buffer())?.get(view.offset()..view.offset().checked_add(view.length())?)
+    pub(super) fn view(&self, view: &View) -> Option<&[u8]> {
+        let plain = || slice(&self.bytes, view.buffer().index(), view.offset(), view.length());
+        self.decompressed[view.index()].as_deref().or_else(plain)
     }
+}
+
+impl CompressedView {
+    fn decode(&self, buffers: &[Cow<[u8]>]) -> Option<Vec<u8>> {
+        let encoded = slice(buffers, self.buffer, self.byte_offset, self.byte_length)?;
+        decode_meshopt(encoded, self.count, self.byte_stride, self.mode, self.filter)
+    }
+}
+
+fn slice<'a>(
+    buffers: &'a [Cow<[u8]>],
+    buffer: usize,
+    offset: usize,
+    length: usize,
+) -> Option<&'a [u8]> {
+    buffers.get(buffer)?.get(offset..)?.get(..length)
 }
 
 fn fetch(uri: &str, fetch_sibling: Fetch) -> Result<Vec<u8>, String> {

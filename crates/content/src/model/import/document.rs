@@ -1,11 +1,25 @@
-//! Parsing a glTF file, and finding what it holds that is not drawn.
+//! Parsing a glTF file.
 
-use gltf::{Glb, Gltf, json::validation::Checked, material::AlphaMode, mesh::Mode};
+use gltf::{Glb, Gltf, json::validation::Checked};
 use protocol::decode_text;
 use serde_json::{Value, json};
 
-const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
+use super::buffers::MESHOPT;
+
 const WEBP: &str = "EXT_texture_webp";
+
+/// The extensions that are drawn as their specifications say.
+pub(super) const SUPPORTED: [&str; 9] = [
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+    MESHOPT[0],
+    MESHOPT[1],
+    WEBP,
+];
 
 /// The error continues a sentence about the file.
 pub(crate) fn parse(bytes: &[u8]) -> Result<Gltf, String> {
@@ -24,15 +38,14 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Gltf, String> {
     };
     let text = decode_text(&text).map_err(|error| invalid(&format_args!("it {error}")))?;
     let mut value = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
-    suit_the_library(&mut value);
+    let has_custom_attributes = suit_the_library(&mut value);
     let mut json: gltf::json::Root =
         serde_json::from_value(value).map_err(|error| invalid(&error))?;
+    // It is then reported as an unknown extension is.
+    json.extensions_used.extend(has_custom_attributes.then(|| "custom vertex attributes".into()));
 
-    // Without these a file still has its shape and its colours.
-    let is_optional = |name: &str| {
-        [TEXTURE_TRANSFORM, WEBP, "KHR_lights_punctual"].contains(&name)
-            || name.starts_with("KHR_materials_")
-    };
+    // Without the other materials a file still has its shape and its colours.
+    let is_optional = |name: &str| SUPPORTED.contains(&name) || name.starts_with("KHR_materials_");
     if let Some(extension) = json.extensions_required.drain(..).find(|name| !is_optional(name)) {
         return Err(format!(
             "needs the extension {extension}, which is not supported; export it without"
@@ -51,8 +64,9 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Gltf, String> {
     Ok(Gltf { document: gltf::Document::from_json(json).map_err(|error| invalid(&error))?, blob })
 }
 
-/// Rewrites what is valid glTF, but which the `gltf` crate refuses or does not know.
-fn suit_the_library(root: &mut Value) {
+/// Rewrites what is valid glTF, but which the `gltf` crate refuses or does not know. Says whether
+/// it took out a custom attribute.
+fn suit_the_library(root: &mut Value) -> bool {
     fn items<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
         let list = value.get_mut(key).and_then(Value::as_array_mut);
         list.into_iter().flatten().filter(|item| item.is_object())
@@ -65,9 +79,12 @@ fn suit_the_library(root: &mut Value) {
     {
         channels.retain(|channel| channel.pointer("/target/node").is_some());
     }
+    let mut has_custom_attributes = false;
     for primitive in items(root, "meshes").flat_map(|mesh| items(mesh, "primitives")) {
         if let Some(attributes) = primitive.get_mut("attributes").and_then(Value::as_object_mut) {
+            let count = attributes.len();
             attributes.retain(|name, _| !name.starts_with('_'));
+            has_custom_attributes |= attributes.len() < count;
         }
     }
     for texture in items(root, "textures") {
@@ -75,29 +92,5 @@ fn suit_the_library(root: &mut Value) {
             texture["source"] = source;
         }
     }
-}
-
-/// What a file holds that is not drawn, in its author's words.
-pub(crate) fn ignored(gltf: &Gltf) -> Vec<String> {
-    let primitives = || gltf.meshes().flat_map(|mesh| mesh.primitives());
-    let any_material = |has: fn(gltf::Material) -> bool| gltf.materials().any(has);
-    let is_surface =
-        |mode| matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan);
-    let features = [
-        ("cameras", gltf.cameras().len() > 0),
-        ("points and lines", primitives().any(|primitive| !is_surface(primitive.mode()))),
-        ("morph targets", primitives().any(|primitive| primitive.morph_targets().len() > 0)),
-        ("normal maps", any_material(|it| it.normal_texture().is_some())),
-        ("occlusion maps", any_material(|it| it.occlusion_texture().is_some())),
-        ("emissive maps", any_material(|it| it.emissive_texture().is_some())),
-        (
-            "metallic-roughness maps",
-            any_material(|it| it.pbr_metallic_roughness().metallic_roughness_texture().is_some()),
-        ),
-        ("blending", any_material(|it| it.alpha_mode() == AlphaMode::Blend)),
-    ];
-    let features = features.into_iter().filter_map(|(name, is_held)| is_held.then_some(name));
-    let extensions =
-        gltf.extensions_used().filter(|name| ![TEXTURE_TRANSFORM, WEBP].contains(name));
-    features.chain(extensions).map(str::to_owned).collect()
+    has_custom_attributes
 }

@@ -1,28 +1,16 @@
-//! glTF meshes and materials, gathered into one [`LodMesh`].
+//! One glTF primitive, as vertices and triangles.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
-use glam::{Affine2, Affine3A, Vec2, Vec3, Vec4};
-use gltf::{
-    Primitive, Semantic,
-    accessor::{
-        DataType::{F32, U8, U16, U32},
-        Dimensions,
-    },
-    material::AlphaMode,
-    mesh::Mode,
-};
-use image::RgbaImage;
+use glam::{Affine3A, Vec2, Vec3, Vec4};
+use gltf::{Primitive, Semantic, accessor::Dimensions, material::AlphaMode, mesh::Mode};
 use rustc_hash::FxHashSet;
 
-use super::buffers::Buffers;
-use crate::{
-    Color,
-    model::{LodMesh, Material, Vertex, resources::check_triangle_count},
-};
+use super::{buffers::Buffers, materials::Factors, skeleton::morph_weights};
+use crate::model::{MorphDelta, Vertex, mesh::transform_normal};
 
-/// Decoded textures in one model or level: sixteen of the largest size.
-const TEXTURE_BYTES: usize = 1 << 30;
+/// Movements of a vertex by a morph target, in one model: a face of 20,000 vertices with 200 targets.
+const MORPH_DELTAS: usize = 4_000_000;
 
 /// A closed mesh that is this large every way, and no finer than this, may be a room.
 const ROOM_METRES: f32 = 2.0;
@@ -40,31 +28,33 @@ pub(crate) enum Binding {
     Skin(Range<u16>),
 }
 
-/// One glTF primitive.
 pub(crate) struct PrimitiveMesh<'a> {
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) triangles: Vec<[u32; 3]>,
-    material: gltf::Material<'a>,
-    is_animated: bool,
+    pub(super) morphs: Vec<MorphDelta>,
+    pub(super) material: gltf::Material<'a>,
+    pub(super) is_animated: bool,
 }
 
 impl<'a> PrimitiveMesh<'a> {
+    /// Without the joint of its first morph target's weight, it keeps the weights that it has at rest.
     pub(crate) fn read(
         buffers: &Buffers,
+        node: &gltf::Node,
         primitive: &Primitive<'a>,
         binding: &Binding,
+        first_weight: Option<usize>,
     ) -> Result<Self, String> {
-        let (mut vertices, mut triangles) = read(buffers, primitive, binding)?;
+        let mut vertices = read_vertices(buffers, primitive, binding)?;
+        let mut triangles = read_triangles(buffers, primitive, vertices.len())?;
+        let weights = morph_weights(node);
+        let morphs = read_morphs(buffers, primitive, &mut vertices, &weights, first_weight)?;
         if primitive.get(&Semantic::Normals).is_none() {
             (vertices, triangles) = faceted(&vertices, &triangles);
         }
         let is_mirrored = match binding {
             Binding::Fixed(matrix) => {
-                let for_normals = matrix.matrix3.inverse().transpose();
-                for vertex in &mut vertices {
-                    vertex.position = matrix.transform_point3(vertex.position);
-                    vertex.normal = (for_normals * vertex.normal).normalize_or(Vec3::Y);
-                }
+                vertices.iter_mut().for_each(|vertex| transform(vertex, matrix));
                 matrix.matrix3.determinant() < 0.0
             }
             Binding::Node { is_mirrored, .. } => *is_mirrored,
@@ -75,9 +65,10 @@ impl<'a> PrimitiveMesh<'a> {
         }
         if is_mirrored {
             triangles.iter_mut().for_each(|triangle| triangle.reverse());
+            vertices.iter_mut().for_each(|vertex| vertex.tangent[3] *= -1);
         }
         let is_animated = !matches!(binding, Binding::Fixed(_));
-        Ok(Self { vertices, triangles, material: primitive.material(), is_animated })
+        Ok(Self { vertices, triangles, morphs, material: primitive.material(), is_animated })
     }
 
     /// The corners of the box around it.
@@ -87,164 +78,139 @@ impl<'a> PrimitiveMesh<'a> {
     }
 
     /// Only a sheet or a room shows its back. Exporters mark solids as double-sided too.
-    fn shows_back(&self, is_cut_out: bool, has_rooms: bool) -> bool {
+    pub(super) fn shows_back(&self, has_rooms: bool) -> bool {
+        let is_see_through = self.material.alpha_mode() != AlphaMode::Opaque;
         let [min, max] = self.bounds();
         let is_room = has_rooms
             && (max - min).min_element() >= ROOM_METRES
             && self.triangles.len() <= ROOM_TRIANGLES;
         self.material.double_sided()
-            && (is_cut_out || is_room || is_open(&self.vertices, &self.triangles))
+            && (is_see_through || is_room || is_open(&self.vertices, &self.triangles))
     }
 }
 
 pub(super) const NOT_FINITE: &str = "has a vertex or a transform that is not a finite number";
 
-#[derive(Default)]
-pub(crate) struct MeshBuilder {
-    vertices: Vec<Vertex>,
-    pub(super) back_faces: usize,
-    /// Whether closed meshes may be seen from within, as a level's are.
-    has_rooms: bool,
-    /// Triangles by their position in `images`.
-    submeshes: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
-    images: Vec<RgbaImage>,
-    /// Positions in `images`, by the file's index for one and the alpha below which it is cut out.
-    image_positions: BTreeMap<(usize, u8), usize>,
+fn transform(vertex: &mut Vertex, matrix: &Affine3A) {
+    vertex.position = matrix.transform_point3(vertex.position);
+    vertex.normal = transform_normal(matrix.matrix3, vertex.normal);
+    let tangent = Vec4::from(vertex.tangent.map(f32::from));
+    vertex.tangent = pack_tangent(matrix.transform_vector3(tangent.truncate()).extend(tangent.w));
 }
 
-impl MeshBuilder {
-    pub(crate) fn for_level() -> Self {
-        Self { has_rooms: true, ..Self::default() }
-    }
-
-    pub(crate) fn add(&mut self, buffers: &Buffers, mesh: &PrimitiveMesh) -> Result<(), String> {
-        let PrimitiveMesh { vertices, triangles, material, is_animated } = mesh;
-        let texture = material.pbr_metallic_roughness().base_color_texture();
-        let texture = texture.map(|info| info.texture().index());
-        let is_opaque = material.alpha_mode() == AlphaMode::Opaque;
-        let cutoff = if is_opaque { 0.0 } else { material.alpha_cutoff().unwrap_or(0.5) };
-        let cutoff = (cutoff * 255.0) as u8;
-        let image = texture.map(|it| self.image(buffers, it, cutoff)).transpose()?;
-        let first = self.vertices.len() as u32;
-        let submesh = self.submeshes.entry(image).or_default();
-        submesh.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
-        self.vertices.extend(vertices);
-        if mesh.shows_back(cutoff > 0, self.has_rooms) {
-            let first = self.vertices.len() as u32;
-            submesh.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
-            self.back_faces += triangles.len();
-            let back = |vertex: &Vertex| Vertex { normal: -vertex.normal, ..*vertex };
-            self.vertices.extend(vertices.iter().map(back));
-        }
-        let count: usize = self.submeshes.values().map(Vec::len).sum();
-        check_triangle_count(count.max(self.vertices.len() / 3) - self.back_faces, *is_animated)
-    }
-
-    pub(crate) fn finish(self) -> (LodMesh, Vec<RgbaImage>) {
-        let mut level = LodMesh { vertices: self.vertices, ..LodMesh::default() };
-        for (image, triangles) in self.submeshes {
-            level.indices.extend(triangles.as_flattened());
-            level.end_submesh(image);
-        }
-        (level, self.images)
-    }
-
-    fn image(&mut self, buffers: &Buffers, texture: usize, cutoff: u8) -> Result<usize, String> {
-        let source = buffers.gltf.as_json().textures[texture].source.value();
-        if let Some(known) = self.image_positions.get(&(source, cutoff)) {
-            return Ok(*known);
-        }
-        let mut pixels = buffers.image(source)?;
-        pixels.pixels_mut().for_each(|it| it[3] = if it[3] < cutoff { 0 } else { u8::MAX });
-        self.image_positions.insert((source, cutoff), self.images.len());
-        self.images.push(pixels);
-        if self.images.iter().map(|image| image.len()).sum::<usize>() > TEXTURE_BYTES {
-            let mib = TEXTURE_BYTES >> 20;
-            return Err(format!("has more than {mib} MiB of textures once they are decoded"));
-        }
-        Ok(self.images.len() - 1)
-    }
+fn pack_tangent(tangent: Vec4) -> [i8; 4] {
+    let unit = tangent.truncate().try_normalize().map(|it| it.extend(tangent.w.signum()));
+    (unit.unwrap_or_default() * 127.0).round().to_array().map(|part| part as i8)
 }
 
-fn read(
+fn read_vertices(
     buffers: &Buffers,
     primitive: &Primitive,
     binding: &Binding,
-) -> Result<(Vec<Vertex>, Vec<[u32; 3]>), String> {
-    let material = primitive.material();
-    let pbr = material.pbr_metallic_roughness();
-    let texture = pbr.base_color_texture();
-    let tiling = texture.as_ref().and_then(|texture| texture.texture_transform());
-    let own_set = texture.as_ref().map_or(0, |texture| texture.tex_coord());
-    let uv_set = tiling.as_ref().and_then(|tiling| tiling.tex_coord()).unwrap_or(own_set);
-    let tiling = tiling.map_or(Affine2::IDENTITY, |tiling| {
-        Affine2::from_scale_angle_translation(
-            tiling.scale().into(),
-            -tiling.rotation(),
-            tiling.offset().into(),
-        )
-    });
-    let expect = |semantic, shapes, types| buffers.expect(primitive.get(&semantic), shapes, types);
-    expect(Semantic::Positions, &[Dimensions::Vec3], &[F32])?;
-    expect(Semantic::Normals, &[Dimensions::Vec3], &[F32])?;
-    expect(Semantic::TexCoords(uv_set), &[Dimensions::Vec2], &[U8, U16, F32])?;
-    expect(Semantic::Colors(0), &[Dimensions::Vec3, Dimensions::Vec4], &[U8, U16, F32])?;
-    expect(Semantic::Joints(0), &[Dimensions::Vec4], &[U8, U16])?;
-    expect(Semantic::Weights(0), &[Dimensions::Vec4], &[U8, U16, F32])?;
-    buffers.expect(primitive.indices(), &[Dimensions::Scalar], &[U8, U16, U32])?;
+) -> Result<Vec<Vertex>, String> {
+    let attribute = |semantic| primitive.get(&semantic);
+    let mut normals = buffers.floats(attribute(Semantic::Normals))?.into_iter();
+    let mut tangents = buffers.floats(attribute(Semantic::Tangents))?.into_iter();
+    let uv_set = |set| buffers.floats(attribute(Semantic::TexCoords(set))).map(Vec::into_iter);
+    let mut uvs = [uv_set(0)?, uv_set(1)?];
+    let mut colors = match attribute(Semantic::Colors(0)) {
+        Some(rgb) if rgb.dimensions() == Dimensions::Vec3 => {
+            buffers.floats(Some(rgb))?.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).collect()
+        }
+        rgba => buffers.floats(rgba)?,
+    }
+    .into_iter();
+    let joints = buffers.integers(attribute(Semantic::Joints(0)))?;
+    let mut bindings = joints.into_iter().zip(buffers.floats(attribute(Semantic::Weights(0)))?);
+    let factors = Factors::of(&primitive.material());
+    let uncolored = factors.surface(Vec4::ONE);
 
-    let reader = primitive.reader(|buffer| buffers.get(&buffer));
-    let mut normals = reader.read_normals().into_iter().flatten();
-    let mut uvs = reader.read_tex_coords(uv_set).into_iter().flat_map(|uvs| uvs.into_f32());
-    let mut colors = reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgb_f32());
-    let joints = reader.read_joints(0).into_iter().flat_map(|joints| joints.into_u16());
-    let mut bindings =
-        joints.zip(reader.read_weights(0).into_iter().flat_map(|weights| weights.into_f32()));
-
-    // A factor that scales a texture says nothing without it, so those materials are matte.
-    let mapped = pbr.metallic_roughness_texture().is_some() || material.index().is_none();
-    let metal = if mapped { 0.0 } else { pbr.metallic_factor() };
-    let roughness = if mapped { 0.7 } else { pbr.roughness_factor() };
-    let emitted =
-        Vec3::from(material.emissive_factor()) * f32::from(material.emissive_texture().is_none());
-    let base = Vec4::from(pbr.base_color_factor()).truncate().max(emitted);
-
-    let mut vertices = Vec::new();
-    for position in reader.read_positions().into_iter().flatten() {
-        let linear = base * colors.next().map_or(Vec3::ONE, Vec3::from);
-        let color = Color::from_vec3(linear.powf(1.0 / 2.2));
+    let vertex = |position: [f32; 3]| {
         let (joints, weights) = match (binding, bindings.next()) {
-            (Binding::Skin(skin), Some((joints, weights))) => bind(skin, joints, weights.into())?,
+            (Binding::Skin(skin), Some((joints, weights))) => {
+                bind(skin, joints, Vec4::from_array(weights))?
+            }
             (Binding::Node { joint, .. }, _) => ([*joint, 0, 0, 0], Vec4::X),
             _ => ([0; 4], Vec4::X),
         };
-        vertices.push(Vertex {
-            position: position.into(),
-            normal: normals.next().unwrap_or_default().into(),
-            uv: tiling.transform_point2(uvs.next().map_or(Vec2::ZERO, Vec2::from)),
-            material: Material { color, glow: emitted.max_element(), metal, roughness },
+        let normal = normals.next().map_or(Vec3::Y, Vec3::from_array).normalize_or(Vec3::Y);
+        let surface = colors.next().map_or(uncolored, |color| factors.surface(color.into()));
+        Ok(Vertex {
+            tangent: tangents.next().map(Vec4::from_array).map_or([0; 4], pack_tangent),
+            uvs: uvs.each_mut().map(|set| set.next().map_or(Vec2::ZERO, Vec2::from_array)),
             joints,
             weights: weights.into(),
-        });
-    }
-    let indices: Vec<u32> = match reader.read_indices() {
-        Some(indices) => indices.into_u32().collect(),
-        None => (0..vertices.len() as u32).collect(),
+            ..Vertex::new(position.into(), normal, surface)
+        })
     };
-    if let Some(index) = indices.iter().find(|index| **index as usize >= vertices.len()) {
-        return Err(format!("has the index {index} in a mesh of {} vertices", vertices.len()));
+    buffers.floats(attribute(Semantic::Positions))?.into_iter().map(vertex).collect()
+}
+
+fn read_triangles(
+    buffers: &Buffers,
+    primitive: &Primitive,
+    vertices: usize,
+) -> Result<Vec<[u32; 3]>, String> {
+    let indices = match primitive.indices() {
+        None => (0..vertices as u32).collect(),
+        indices => buffers.integers::<1>(indices)?.into_flattened(),
+    };
+    if let Some(index) = indices.iter().find(|index| **index as usize >= vertices) {
+        return Err(format!("has the index {index} in a mesh of {vertices} vertices"));
     }
-    Ok((vertices, triangles(primitive.mode(), &indices)))
+    Ok(triangles(primitive.mode(), &indices))
+}
+
+/// Gives each vertex its part of the result, or else moves it by `weights` for good.
+fn read_morphs(
+    buffers: &Buffers,
+    primitive: &Primitive,
+    vertices: &mut [Vertex],
+    weights: &[f32],
+    first_weight: Option<usize>,
+) -> Result<Vec<MorphDelta>, String> {
+    let mut deltas = Vec::new();
+    for (number, (target, weight)) in primitive.morph_targets().zip(weights).enumerate() {
+        let mut positions = buffers.floats(target.positions())?.into_iter();
+        let mut normals = buffers.floats(target.normals())?.into_iter();
+        for (index, vertex) in vertices.iter_mut().enumerate() {
+            let [position, normal] = [positions.next(), normals.next()]
+                .map(|it| it.map_or(Vec3::ZERO, Vec3::from_array));
+            match first_weight {
+                _ if position == Vec3::ZERO && normal == Vec3::ZERO => {}
+                Some(first) => deltas
+                    .push((index, MorphDelta { joint: (first + number) as u16, position, normal })),
+                None => {
+                    vertex.position += position * weight;
+                    vertex.normal += normal * weight;
+                }
+            }
+        }
+        check_morph_count(deltas.len())?;
+    }
+    deltas.sort_by_key(|(vertex, _)| *vertex);
+    let mut start = 0;
+    for own in deltas.chunk_by(|(one, _), (other, _)| one == other) {
+        let end = start + own.len() as u32;
+        vertices[own[0].0].morphs = [start, end];
+        start = end;
+    }
+    Ok(deltas.into_iter().map(|(_, delta)| delta).collect())
+}
+
+pub(super) fn check_morph_count(deltas: usize) -> Result<(), String> {
+    let refusal = || format!("has morph targets that move over {MORPH_DELTAS} vertices in all");
+    (deltas <= MORPH_DELTAS).then_some(()).ok_or_else(refusal)
 }
 
 /// A vertex's joints as positions in the skeleton, with weights that add up to 1.
-fn bind(skin: &Range<u16>, joints: [u16; 4], weights: Vec4) -> Result<([u16; 4], Vec4), String> {
+fn bind(skin: &Range<u16>, joints: [u32; 4], weights: Vec4) -> Result<([u16; 4], Vec4), String> {
     let total = weights.element_sum();
     let weights = if total > 0.0 { weights / total } else { Vec4::X };
     let mut bound = [0; 4];
     for (slot, joint) in joints.into_iter().enumerate().filter(|(slot, _)| weights[*slot] > 0.0) {
         let outside = || format!("has a vertex on joint {joint} of a skin of {}", skin.len());
-        bound[slot] = skin.clone().nth(joint.into()).ok_or_else(outside)?;
+        bound[slot] = skin.clone().nth(joint as usize).ok_or_else(outside)?;
     }
     Ok((bound, weights))
 }
@@ -268,7 +234,7 @@ fn faceted(vertices: &[Vertex], triangles: &[[u32; 3]]) -> (Vec<Vertex>, Vec<[u3
     let corners = triangles.iter().flat_map(|triangle| {
         let [a, b, c] = triangle.map(|corner| vertices[corner as usize]);
         let normal = (b.position - a.position).cross(c.position - a.position).normalize_or(Vec3::Y);
-        [a, b, c].map(|vertex| Vertex { normal, ..vertex })
+        [a, b, c].map(|vertex| Vertex { normal, tangent: [0; 4], ..vertex })
     });
     let indices = (0..triangles.len() as u32).map(|index| [0, 1, 2].map(|at| index * 3 + at));
     (corners.collect(), indices.collect())

@@ -1,26 +1,38 @@
 //! Importing glTF 2.0. An error continues a sentence about the file.
 
+mod accessors;
 mod buffers;
+mod builder;
 mod document;
+mod ignored;
+mod lights;
+mod materials;
 mod meshes;
 mod simplify;
 mod skeleton;
+mod specular_glossiness;
 
 use itertools::Itertools;
-use protocol::limits::MODEL_NODES;
 
 pub(super) use self::{
     buffers::Buffers,
+    builder::{BuiltMesh, MeshBuilder},
     document::parse,
-    meshes::{Binding, MeshBuilder, PrimitiveMesh},
-    simplify::simplify,
+    ignored::{Purpose, ignored},
+    lights::lights,
+    meshes::{Binding, PrimitiveMesh},
+    simplify::Simplifier,
     skeleton::NodeTree,
 };
 use self::{
     meshes::NOT_FINITE,
     skeleton::{add_skin, clip},
 };
-use super::{mesh::Model, resources::Fetch, skeleton::Skeleton};
+use super::{
+    mesh::{Model, positions},
+    resources::Fetch,
+    skeleton::Skeleton,
+};
 use crate::document::did_you_mean;
 
 pub(super) fn import(bytes: &[u8], hide: &[String], fetch_sibling: Fetch) -> Result<Model, String> {
@@ -31,17 +43,11 @@ pub(super) fn import(bytes: &[u8], hide: &[String], fetch_sibling: Fetch) -> Res
     if let Some(unknown) = hide.iter().find(|name| !names().any(|known| known == *name)) {
         return Err(format!("has no node \"{unknown}\" to hide{}", did_you_mean(unknown, names())));
     }
-    let clips = gltf.animations().map(|animation| clip(&animation, &tree, &buffers));
+    let is_animated = gltf.skins().len() > 0 || gltf.animations().any(|it| tree.is_moved_by(&it));
+    let (mut skeleton, weights) =
+        if is_animated { tree.skeleton()? } else { (Skeleton::rigid(), Vec::new()) };
+    let clips = gltf.animations().map(|animation| clip(&animation, &tree, &weights, &buffers));
     let clips: Vec<_> = clips.collect::<Result<_, _>>()?;
-    let is_animated = gltf.skins().len() > 0 || clips.iter().any(|clip| !clip.channels.is_empty());
-    if is_animated && tree.nodes.len() > MODEL_NODES {
-        return Err(format!(
-            "has {} nodes; an animated model may have {MODEL_NODES}",
-            tree.nodes.len()
-        ));
-    }
-
-    let mut skeleton = if is_animated { tree.skeleton() } else { Skeleton::rigid() };
     let skins = gltf.skins().map(|skin| add_skin(&skin, &tree, &buffers, &mut skeleton));
     let skins: Vec<_> = skins.collect::<Result<_, _>>()?;
     let bones = gltf.skins().flat_map(|skin| skin.joints().map(|joint| joint.index()));
@@ -65,21 +71,29 @@ pub(super) fn import(bytes: &[u8], hide: &[String], fetch_sibling: Fetch) -> Res
         for primitive in
             node.mesh().filter(|_| !hidden[position]).iter().flat_map(gltf::Mesh::primitives)
         {
-            builder.add(&buffers, &PrimitiveMesh::read(&buffers, &primitive, &binding)?)?;
+            let first_weight = weights.get(position).map(|own| own.start);
+            let mesh = PrimitiveMesh::read(&buffers, node, &primitive, &binding, first_weight)?;
+            builder.add(&buffers, &mesh)?;
         }
     }
-    let back_faces = builder.back_faces;
-    let (full, images) = builder.finish();
-    let rest = skeleton.pose(None);
-    if !full.vertices.iter().all(|vertex| vertex.posed_position(&rest).is_finite()) {
+    let BuiltMesh { mesh, morphs, materials, images, back_faces } = builder.finish();
+    let at_rest = positions(&mesh, &skeleton.rest_matrices(), &morphs);
+    if !at_rest.iter().all(|position| position.is_finite()) {
         return Err(NOT_FINITE.to_owned());
     }
+    let simplifier = Simplifier::new(&mesh, at_rest);
+    let mut levels = simplifier.levels();
+    levels.extend(is_animated.then(|| simplifier.stand_in(&materials, &images)));
+    levels.insert(0, mesh);
+    let (lights, _) = lights(&tree)?;
     Ok(Model {
         clips,
+        materials,
         images,
+        lights,
         back_faces,
         nodes: names().map(str::to_owned).collect(),
-        ignored: document::ignored(&gltf),
-        ..Model::new(simplify::levels(full, &rest), skeleton)
+        ignored: ignored(&gltf, Purpose::Model),
+        ..Model::new(levels, skeleton, morphs)
     })
 }

@@ -5,16 +5,12 @@ use std::ops::Range;
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use gltf::{
     Gltf,
-    accessor::{
-        DataType::{F32, I8, I16, U8, U16},
-        Dimensions,
-    },
-    animation::{Interpolation, Property, util::ReadOutputs},
+    animation::{Interpolation, Property},
 };
-use protocol::limits::LEVEL_NODES;
+use protocol::limits::{LEVEL_NODES, MODEL_NODES};
 
 use super::buffers::Buffers;
-use crate::model::skeleton::{AnimationClip, Channel, Skeleton, SkeletonNode};
+use crate::model::skeleton::{AnimationClip, Channel, Skeleton, SkeletonNode, Transform};
 
 /// The nodes of the scene, parents first, and then any others that its skins need.
 pub(crate) struct NodeTree<'a> {
@@ -71,20 +67,49 @@ impl<'a> NodeTree<'a> {
         matrices
     }
 
-    /// A skeleton whose first joints are the nodes themselves, for meshes without a skin.
-    pub(super) fn skeleton(&self) -> Skeleton {
+    /// A skeleton whose first joints are the nodes themselves, for meshes without a skin, and then
+    /// the weights of their morph targets. For each node, it also gives where its weights are.
+    pub(super) fn skeleton(&self) -> Result<(Skeleton, Vec<Range<usize>>), String> {
         let nodes = self.nodes.iter().map(|(node, parent)| {
             let (translation, rotation, scale) = node.transform().decomposed();
+            let rotation = Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W));
             SkeletonNode {
-                parent: *parent,
-                translation: translation.into(),
-                rotation: Quat::from_array(rotation),
-                scale: scale.into(),
+                rest: Transform { translation: translation.into(), rotation, scale: scale.into() },
+                ..SkeletonNode::at(node.name().unwrap_or(""), *parent, Vec3::ZERO)
             }
         });
-        let joints = (0..self.nodes.len()).map(|node| (node, Affine3A::IDENTITY)).collect();
-        Skeleton { nodes: nodes.collect(), joints, bones: 0 }
+        let mut nodes: Vec<_> = nodes.collect();
+        let mut weights = Vec::new();
+        for (node, _) in &self.nodes {
+            let first = nodes.len();
+            let at_rest = morph_weights(node).into_iter();
+            nodes.extend(at_rest.map(|weight| SkeletonNode::at("", None, Vec3::X * weight)));
+            weights.push(first..nodes.len());
+            if nodes.len() > MODEL_NODES {
+                let count = format!("{} nodes", nodes.len());
+                let limit = format!("an animated model may have {MODEL_NODES}");
+                return Err(format!("has {count}, counting its morph targets; {limit}"));
+            }
+        }
+        let joints = (0..nodes.len()).map(|node| (node, Affine3A::IDENTITY)).collect();
+        let mut skeleton = Skeleton { nodes, joints, bones: 0 };
+        skeleton.set_upper_body(None);
+        Ok((skeleton, weights))
     }
+
+    /// Whether an animation moves any of its nodes.
+    pub(super) fn is_moved_by(&self, animation: &gltf::Animation) -> bool {
+        animation.channels().any(|it| self.positions[it.target().node().index()].is_some())
+    }
+}
+
+/// At rest: one for each morph target of a node's mesh.
+pub(super) fn morph_weights(node: &gltf::Node) -> Vec<f32> {
+    let Some(mesh) = node.mesh() else { return Vec::new() };
+    let targets = mesh.primitives().map(|primitive| primitive.morph_targets().len()).max();
+    let mut weights = node.weights().or(mesh.weights()).unwrap_or_default().to_vec();
+    weights.resize(targets.unwrap_or(0), 0.0);
+    weights
 }
 
 /// Adds a skin's joints to the skeleton, and returns where they are in it.
@@ -94,14 +119,12 @@ pub(super) fn add_skin(
     buffers: &Buffers,
     skeleton: &mut Skeleton,
 ) -> Result<Range<u16>, String> {
-    buffers.expect(skin.inverse_bind_matrices(), &[Dimensions::Mat4], &[F32])?;
-    let reader = skin.reader(|buffer| buffers.get(&buffer));
-    let mut matrices = reader.read_inverse_bind_matrices().into_iter().flatten();
+    let mut matrices = buffers.floats::<16>(skin.inverse_bind_matrices())?.into_iter();
     let first = skeleton.joints.len();
     for joint in skin.joints() {
         let node = tree.positions[joint.index()];
         let node = node.ok_or("has a skin with a joint that is within itself")?;
-        let matrix = matrices.next().map(|columns| Mat4::from_cols_array_2d(&columns));
+        let matrix = matrices.next().map(|columns| Mat4::from_cols_array(&columns));
         skeleton.joints.push((node, matrix.map_or(Affine3A::IDENTITY, Affine3A::from_mat4)));
     }
     let end =
@@ -109,10 +132,11 @@ pub(super) fn add_skin(
     Ok(first as u16..end)
 }
 
-/// Morph targets are left out.
+/// `weights` is from [`NodeTree::skeleton`].
 pub(super) fn clip(
     animation: &gltf::Animation,
     tree: &NodeTree,
+    weights: &[Range<usize>],
     buffers: &Buffers,
 ) -> Result<AnimationClip, String> {
     let name = animation.name().map_or(format!("animation {}", animation.index()), str::to_owned);
@@ -122,32 +146,36 @@ pub(super) fn clip(
         let target = channel.target();
         let Some(node) = tree.positions[target.node().index()] else { continue };
         let property = target.property();
-        let (shape, types) = match property {
-            Property::Translation | Property::Scale => (Dimensions::Vec3, &[F32][..]),
-            Property::Rotation => (Dimensions::Vec4, &[F32, I8, U8, I16, U16][..]),
-            Property::MorphTargetWeights => continue,
-        };
-        buffers.expect(Some(sampler.input()), &[Dimensions::Scalar], &[F32])?;
-        buffers.expect(Some(sampler.output()), &[shape], types)?;
-        let reader = channel.reader(|buffer| buffers.get(&buffer));
-        let times: Vec<f32> = reader.read_inputs().into_iter().flatten().collect();
-        let values: Vec<Vec4> = match reader.read_outputs() {
-            Some(ReadOutputs::Translations(values) | ReadOutputs::Scales(values)) => {
-                values.map(|value| Vec3::from(value).extend(0.0)).collect()
+        let times = buffers.floats::<1>(Some(sampler.input()))?.into_flattened();
+        let output = Some(sampler.output());
+        let (nodes, values): (_, Vec<Vec4>) = match property {
+            Property::Rotation => (
+                node..node + 1,
+                buffers.floats(output)?.into_iter().map(Vec4::from_array).collect(),
+            ),
+            Property::Translation | Property::Scale => {
+                let values = buffers.floats(output)?.into_iter();
+                (node..node + 1, values.map(|it| Vec3::from_array(it).extend(0.0)).collect())
             }
-            Some(ReadOutputs::Rotations(values)) => values.into_f32().map(Vec4::from).collect(),
-            _ => Vec::new(),
+            Property::MorphTargetWeights if weights[node].is_empty() => continue,
+            Property::MorphTargetWeights => {
+                let values = buffers.floats(output)?.into_iter();
+                (weights[node].clone(), values.map(|[weight]| Vec4::X * weight).collect())
+            }
         };
         let interpolation = sampler.interpolation();
         let values_per_key = if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
-        let is_complete = !times.is_empty() && values.len() == times.len() * values_per_key;
+        let is_complete = values.len() == times.len() * values_per_key * nodes.len();
         let is_finite =
             times.iter().all(|it| it.is_finite()) && values.iter().all(|it| it.is_finite());
         if !(is_complete && is_finite && times.is_sorted()) {
             let reason = "that are missing, out of order or not finite";
             return Err(format!("has keys in \"{name}\" {reason}"));
         }
-        channels.push(Channel { node, property, interpolation, times, values });
+        channels.extend(nodes.clone().enumerate().map(|(offset, node)| {
+            let values = values[offset..].iter().step_by(nodes.len()).copied().collect();
+            Channel { node, property, interpolation, times: times.clone(), values }
+        }));
     }
     let seconds = channels.iter().filter_map(|it| it.times.last().copied()).fold(0.0, f32::max);
     Ok(AnimationClip { name, seconds, channels })

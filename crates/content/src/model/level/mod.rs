@@ -14,7 +14,11 @@ use self::markers::NodeRole;
 pub(crate) use self::markers::{Marker, MarkerKind};
 pub use self::pieces::LevelPiece;
 use super::{
-    import::{Binding, Buffers, MeshBuilder, NodeTree, PrimitiveMesh, parse},
+    Light, Material, Sun,
+    import::{
+        Binding, Buffers, BuiltMesh, MeshBuilder, NodeTree, PrimitiveMesh, Purpose, ignored,
+        lights, parse,
+    },
     resources::{Fetch, check_size, check_triangle_count},
 };
 
@@ -22,7 +26,13 @@ use super::{
 #[derive(Debug)]
 pub struct Level {
     pub pieces: Vec<LevelPiece>,
+    pub materials: Vec<Material>,
     pub images: Vec<RgbaImage>,
+    pub lights: Vec<Light>,
+    /// Its first directional light, which stands for the zone's sun.
+    pub sun: Option<Sun>,
+    /// What its file holds that is not drawn.
+    pub(crate) ignored: Vec<String>,
     pub(crate) shapes: Vec<Arc<CollisionShape>>,
     /// The name of each solid mesh's node, with the box around it, for messages.
     nodes: Vec<(String, [Vec3; 2])>,
@@ -54,7 +64,8 @@ impl Level {
             let mesh = node.mesh().filter(|_| marker.is_none());
             markers.extend(marker);
             for primitive in mesh.iter().flat_map(gltf::Mesh::primitives) {
-                let mesh = PrimitiveMesh::read(&buffers, &primitive, &Binding::Fixed(matrix))?;
+                let mesh =
+                    PrimitiveMesh::read(&buffers, node, &primitive, &Binding::Fixed(matrix), None)?;
                 if role != NodeRole::CollisionOnly {
                     drawn.add(&buffers, &mesh)?;
                 }
@@ -70,7 +81,8 @@ impl Level {
             }
         }
         markers.reverse();
-        let (mesh, images) = drawn.finish();
+        let BuiltMesh { mesh, materials, images, .. } = drawn.finish();
+        let (lights, sun) = lights(&tree)?;
         if triangles.is_empty() && mesh.indices.is_empty() {
             return Err("has no triangles".to_owned());
         }
@@ -78,7 +90,9 @@ impl Level {
             || pieces::to_draw(mesh),
             || pieces::to_collide_with(&positions, triangles),
         );
-        Ok((Self { pieces, images, shapes, nodes }, markers))
+        let lights = lights.into_iter().map(|light| light.placed(placement)).collect();
+        let ignored = ignored(&gltf, Purpose::Level);
+        Ok((Self { pieces, materials, images, lights, sun, ignored, shapes, nodes }, markers))
     }
 
     /// Makes every piece's levels of detail now, so that no frame has to.

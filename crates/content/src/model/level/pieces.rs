@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::model::{
-    import::simplify,
+    import::Simplifier,
+    material::Surface,
     mesh::{LodMesh, Vertex},
 };
 
@@ -27,7 +28,7 @@ const MOST_CUTS: f32 = 128.0;
 const MOST_ADDED_TRIANGLES: usize = 1_000_000;
 
 /// Metres by which each level of detail may stray.
-const LEVEL_ERRORS: [f32; 3] = [0.015, 0.04, 0.1];
+const LEVEL_ERRORS: [f32; 5] = [0.015, 0.04, 0.1, 0.3, 1.0];
 
 #[derive(Debug)]
 pub struct LevelPiece {
@@ -38,21 +39,26 @@ pub struct LevelPiece {
 }
 
 impl LevelPiece {
+    /// From the fullest to the simplest.
+    pub fn levels(&self) -> impl Iterator<Item = &LodMesh> {
+        std::iter::once(&self.full).chain(self.simpler())
+    }
+
     /// The simplest mesh that strays by at most `metres`, and its number among the piece's.
     pub fn mesh(&self, metres: f32) -> (usize, &LodMesh) {
-        let levels = std::iter::once(&self.full).chain(self.simpler()).enumerate();
+        let levels = self.levels().enumerate();
         levels.take_while(|(_, level)| level.error <= metres).last().unwrap_or((0, &self.full))
     }
 
     /// Only those that save enough to be worth their memory.
     pub(super) fn simpler(&self) -> &[LodMesh] {
         self.simpler.get_or_init(|| {
-            let positions: Vec<[f32; 3]> =
-                self.full.vertices.iter().map(|vertex| vertex.position.into()).collect();
+            let positions = self.full.vertices.iter().map(|vertex| vertex.position);
+            let simplifier = Simplifier::new(&self.full, positions.collect());
             let mut levels: Vec<LodMesh> = Vec::new();
             for error in LEVEL_ERRORS {
                 // A piece's rim stays as it is, so that no crack opens towards the next.
-                let level = simplify(&self.full, &positions, error, SimplifyOptions::LockBorder);
+                let level = simplifier.within(error, SimplifyOptions::LockBorder);
                 if level.indices.len() * 4 < levels.last().unwrap_or(&self.full).indices.len() * 3 {
                     levels.push(level);
                 }
@@ -62,7 +68,7 @@ impl LevelPiece {
     }
 }
 
-/// A triangle, with its position in the level's images.
+/// A triangle, with its position in the level's materials.
 type Textured = ([u32; 3], Option<usize>);
 
 pub(super) fn to_draw(mesh: LodMesh) -> Vec<LevelPiece> {
@@ -71,7 +77,7 @@ pub(super) fn to_draw(mesh: LodMesh) -> Vec<LevelPiece> {
     for submesh in submeshes {
         let (own, _) =
             indices[submesh.indices.start as usize..submesh.indices.end as usize].as_chunks();
-        triangles.extend(own.iter().map(|corners| (*corners, submesh.image)));
+        triangles.extend(own.iter().map(|corners| (*corners, submesh.material)));
     }
     cut_long_edges(&mut vertices, &mut triangles);
     let groups = split(&mut triangles, &|(corners, _)| {
@@ -79,7 +85,7 @@ pub(super) fn to_draw(mesh: LodMesh) -> Vec<LevelPiece> {
     });
     let piece =
         |group: &mut [Textured]| {
-            group.sort_by_key(|(_, image)| *image);
+            group.sort_by_key(|(_, material)| *material);
             let mut full = LodMesh::default();
             let mut renumbered = FxHashMap::default();
             for alike in group.chunk_by(|(_, one), (_, other)| one == other) {
@@ -162,7 +168,7 @@ fn cut_long_edges(vertices: &mut Vec<Vertex>, triangles: &mut Vec<Textured>) {
     let mut middles = FxHashMap::default();
     let mut next = 0;
     while next < triangles.len() && triangles.len() < limit {
-        let ([a, b, c], image) = triangles[next];
+        let ([a, b, c], material) = triangles[next];
         let length = |[from, to, _]: &[u32; 3]| {
             vertices[*from as usize].position.distance(vertices[*to as usize].position)
         };
@@ -177,19 +183,20 @@ fn cut_long_edges(vertices: &mut Vec<Vertex>, triangles: &mut Vec<Textured>) {
             let [from, to] = [from, to].map(|end| vertices[end as usize]);
             let normal = (from.normal + to.normal).normalize_or(from.normal);
             let color = crate::Color::from_vec3(
-                from.material.color.to_vec3().midpoint(to.material.color.to_vec3()),
+                from.surface.color.to_vec3().midpoint(to.surface.color.to_vec3()),
             );
-            let material = crate::model::Material { color, ..from.material };
+            let opacity = from.surface.opacity.midpoint(to.surface.opacity);
             vertices.push(Vertex {
                 position: from.position.midpoint(to.position),
-                uv: from.uv.midpoint(to.uv),
+                uvs: [0, 1].map(|set| from.uvs[set].midpoint(to.uvs[set])),
                 normal,
-                material,
+                tangent: [0, 1, 2, 3].map(|part| from.tangent[part].midpoint(to.tangent[part])),
+                surface: Surface { color, opacity, ..from.surface },
                 ..from
             });
             vertices.len() as u32 - 1
         });
-        triangles[next] = ([from, middle, apex], image);
-        triangles.push(([middle, to, apex], image));
+        triangles[next] = ([from, middle, apex], material);
+        triangles.push(([middle, to, apex], material));
     }
 }

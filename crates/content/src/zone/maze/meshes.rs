@@ -7,7 +7,7 @@ use navigation::{at_height, scatter_hash};
 use super::MazeGrid;
 use crate::{
     Color,
-    model::{LodMesh, Material, Model},
+    model::{AlphaMode, LodMesh, Material, Model, Surface},
 };
 
 /// Walls stand this far inside their tiles, which leaves corridors room for wide characters.
@@ -24,8 +24,8 @@ const TEXTURE_METRES: f32 = 1.4;
 /// The width and the height of a tussock. It is too low to cast a shadow, which would be square.
 const TUSSOCK_METRES: Vec2 = Vec2::new(0.6, 0.42);
 
-const MATERIAL: Material =
-    Material { color: Color([255; 3]), glow: 0.0, metal: 0.0, roughness: 0.8 };
+const SURFACE: Surface =
+    Surface { color: Color([255; 3]), opacity: 255, glow: 0, metal: 0, roughness: 204 };
 
 /// Roofs of one pitch that overlap meet in valleys, and their textures coincide where they do.
 pub(super) fn walls(plan: &MazeGrid, wall: RgbaImage, roof: RgbaImage) -> Model {
@@ -48,7 +48,8 @@ pub(super) fn walls(plan: &MazeGrid, wall: RgbaImage, roof: RgbaImage) -> Model 
         add_sides(&mut level, outline(block, half, WALL_METRES), ridge);
     }
     level.end_submesh(Some(1));
-    Model::fixed(level, vec![wall, roof])
+    let materials = [0, 1].map(|image| Material::textured(image, AlphaMode::Opaque));
+    Model::fixed(level, materials.into(), vec![wall, roof])
 }
 
 /// One tussock in each tile of corridor: two crossed sheets, each with two sides.
@@ -64,12 +65,12 @@ pub(super) fn grass(plan: &MazeGrid, image: RgbaImage) -> Model {
                 (position, Vec2::new(0.5 + side * 0.49, 0.99 - up * 0.98))
             });
             // Lit as the ground is, or its two sides would flicker between bright and dark.
-            level.add_face(&corners, Vec3::Y, MATERIAL, 0);
+            level.add_face(&corners, Vec3::Y, SURFACE, 0);
             across = across.perp();
         }
     }
     level.end_submesh(Some(0));
-    Model::fixed(level, vec![image])
+    Model::fixed(level, vec![Material::textured(0, AlphaMode::Mask(0.5))], vec![image])
 }
 
 /// The four faces between two outlines.
@@ -80,6 +81,6 @@ fn add_sides(level: &mut LodMesh, lower: [Vec3; 4], upper: [Vec3; 4]) {
         let down = along.cross(normal);
         let corners = [lower[this], lower[next], upper[next], upper[this]];
         let textured = |at: Vec3| (at, Vec2::new(at.dot(along), at.dot(down)) / TEXTURE_METRES);
-        level.add_face(&corners.map(textured), normal, MATERIAL, 0);
+        level.add_face(&corners.map(textured), normal, SURFACE, 0);
     }
 }
