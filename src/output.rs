@@ -57,7 +57,8 @@ pub(crate) fn ensure_folder(folder: Option<&Path>) -> Result<()> {
 
 pub(crate) fn read(file: &Path) -> Result<Vec<u8>> {
     let name = file.display();
-    fs::read(file).map_err(|error| BadInput::of(format!("{name} cannot be read: {error}")))
+    protocol::read_file(file, protocol::limits::INPUT_FILE_MIB)
+        .map_err(|error| BadInput::of(format!("{name} cannot be read: {error}")))
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {

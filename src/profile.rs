@@ -42,6 +42,8 @@ struct CaptureProfile {
     process: Option<String>,
     #[serde(flatten)]
     statistics: Statistics,
+    /// The same, of the times for which frames were on the display.
+    shown: Option<Statistics>,
     playable_good: bool,
     playable_fast: bool,
     variability: Variability,
@@ -93,6 +95,7 @@ fn profile_of(path: &Path, capture: Capture, quality: QualitySetting) -> Capture
         file: path.display().to_string(),
         process: capture.process,
         statistics,
+        shown: capture.shown,
         playable_good: statistics.is_playable(QualitySetting::Good),
         playable_fast: statistics.is_playable(QualitySetting::Fast),
         variability: statistics.variability(),
@@ -126,6 +129,7 @@ fn describe(profiles: &[CaptureProfile], plots: &[LabelledStatistics], judged_at
         .column("IQR MS", |profile| decimal(profile.statistics.iqr_ms))
         .column("RANGE MS", |profile| decimal(profile.statistics.range_ms))
         .column("P90-P10 MS", |each| decimal(each.statistics.p90_ms - each.statistics.p10_ms))
+        .column("SHOWN P90 MS", |profile| or_dash(profile.shown.map(|shown| decimal(shown.p90_ms))))
         .column("CPU-GPU CORRELATION", |profile| or_dash(profile.cpu_gpu_correlation.map(decimal)));
     let architecture = format!("ARCHITECTURE AT {}", judged_at.to_uppercase());
     let classes = Columns::of(profiles)

@@ -152,16 +152,18 @@ impl Scenario {
     pub fn named(name: &str) -> Result<Self, Problem> {
         let bytes = match BUILT_IN.iter().find(|(known, _)| *known == name) {
             Some((_, text)) => text.as_bytes().to_vec(),
-            None => std::fs::read(name).map_err(|error| {
-                let names = BUILT_IN.map(|(name, _)| name);
-                let hint = closest_match(name, names).map_or_else(
-                    || format!("those are {}", names.join(", ")),
-                    |likely| format!("did you mean {likely}?"),
-                );
-                let why =
-                    format!("cannot be read ({error}), and is not a built-in scenario; {hint}");
-                Problem::in_file(name, why)
-            })?,
+            None => {
+                protocol::read_file(name, protocol::limits::INPUT_FILE_MIB).map_err(|error| {
+                    let names = BUILT_IN.map(|(name, _)| name);
+                    let hint = closest_match(name, names).map_or_else(
+                        || format!("those are {}", names.join(", ")),
+                        |likely| format!("did you mean {likely}?"),
+                    );
+                    let why =
+                        format!("cannot be read ({error}), and is not a built-in scenario; {hint}");
+                    Problem::in_file(name, why)
+                })?
+            }
         };
         let document = TomlDocument::new(name, &bytes)?;
         let scenario: Self = document.parse()?;

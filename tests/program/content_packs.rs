@@ -73,7 +73,10 @@ fn the_bundled_game_is_exported_whole_and_has_no_problems() {
         for (name, bytes) in &bundled {
             assert!(exported[name] == *bytes, "{name} differs");
         }
-        assert_eq!(result_of(args!["content", "check", folder]), json!({ "problems": [] }));
+        assert_eq!(
+            result_of(args!["content", "check", folder]),
+            json!({ "problems": [], "notes": [] })
+        );
     }
 }
 
@@ -181,7 +184,7 @@ fn a_sound_that_is_not_one_is_named() {
     pack.write("beep.wav", "RIFF");
     set_swing_sound(&pack, "beep.wav");
 
-    assert_one_problem(&pack, "beep.wav", "(?i)WAV");
+    assert_one_problem(&pack, "beep.wav", "no sound that FFmpeg decodes");
 }
 
 #[test]

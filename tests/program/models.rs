@@ -168,18 +168,16 @@ fn an_artists_sword_finds_the_files_beside_it() {
 
 #[test]
 fn a_preview_gives_the_size_the_nodes_and_what_is_not_drawn() {
-    let light = json!({ "KHR_lights_punctual": { "lights": [{ "type": "point" }] } });
     let model = BoxModel::plain()
         .with("nodes", json!([{ "mesh": 0, "name": "Post", "scale": [3, 1, 1] }]))
-        .with("extensions", light)
-        .with("extensionsUsed", json!(["KHR_lights_punctual"]))
-        .with("extensionsRequired", json!(["KHR_lights_punctual"]));
+        .with("extensionsUsed", json!(["KHR_materials_sheen"]))
+        .with("extensionsRequired", json!(["KHR_materials_sheen"]));
 
     let shown = preview(glb_file(&model));
 
     assert_eq!(
         shown.result.pick(&["size", "nodes", "ignored"]),
-        json!([[3.0, 2.0, 1.0], ["Post"], ["KHR_lights_punctual"]])
+        json!([[3.0, 2.0, 1.0], ["Post"], ["KHR_materials_sheen"]])
     );
 }
 
@@ -224,8 +222,11 @@ fn ordinary_files_look_like_their_plain_twins() {
         ("tiled-optional", "tiled-baked"),
         ("tiled-required", "tiled-baked"),
         ("squashed-by-node", "squashed-baked"),
+        ("shared/models/quad", "quad"),
     ] {
         assert!(shown(file).difference(&shown(twin)) < SAME, "{file}");
     }
-    assert!(shown("tiled-baked").difference(&shown("quad")) > CHANGED);
+    for unlike in ["tiled-baked", "nearest"] {
+        assert!(shown(unlike).difference(&shown("quad")) > CHANGED, "{unlike}");
+    }
 }

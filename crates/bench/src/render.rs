@@ -27,6 +27,10 @@ const WARM_UP_FRAMES: usize = 15;
 /// Those in a siege, unless a number is given.
 const SIEGE_CHARACTERS: usize = 2000;
 
+/// The views that are also drawn by a renderer each, which takes over 100 MB. What one of those costs
+/// does not depend on how many others there are.
+const MOST_SEPARATE_VIEWS: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -173,7 +177,7 @@ impl VariantRun {
     /// Counts every thread of the process, and so the driver's too.
     fn draw(&mut self, battle: &Battle, numbers: &[usize]) -> Result<()> {
         let first = numbers[0];
-        let snapshot_share = battle.snapshot_time * numbers.len() as u32 / self.views.len() as u32;
+        let snapshot_share = battle.snapshot_time * numbers.len() as u32 / battle.views() as u32;
         let renderer = first % self.renderers.len();
         let views = self.views.iter_mut().enumerate().skip(first).step_by(2).take(numbers.len());
         let started = telemetry::cpu_time();
@@ -230,14 +234,16 @@ fn variants(case: &RenderCase, gpu: &Gpu, battle: &Battle) -> Result<Vec<Variant
         let view = |number| battle.view(number, case.quality, case.size, sink.stream());
         let is_compared = case.baseline && matches!(variant, Ours | Baseline);
         let pictures = if is_compared { case.views } else { 0 };
-        let renderers = if variant == Separate { case.views } else { 1 };
+        let views =
+            case.views.min(if variant == Separate { MOST_SEPARATE_VIEWS } else { usize::MAX });
+        let renderers = if variant == Separate { views } else { 1 };
         VariantRun {
             variant,
             frame_path: sink.frame_path(),
             renderers: (0..renderers)
                 .map(|_| Renderer::new(gpu, &battle.pack, techniques))
                 .collect(),
-            views: (0..case.views).map(view).collect(),
+            views: (0..views).map(view).collect(),
             input: YuvFrame::new(case.size),
             pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
             totals: RenderTotals::default(),
@@ -301,7 +307,7 @@ fn summarise(case: RenderCase, gpu: &Gpu, runs: &[VariantRun], errors: &[f64]) -
         |time: Duration, views: usize| time.as_secs_f64() * 1000.0 / (views * case.frames) as f64;
     let cost = |variant| {
         let run = runs.iter().find(|run| run.variant == variant)?;
-        Some(ms(run.totals.cpu_time.iter().sum(), case.views))
+        Some(ms(run.totals.cpu_time.iter().sum(), run.views.len()))
     };
     let ratio = |one, other| Some(cost(one)? / cost(other)?);
     let mean = |values: &[f64]| {

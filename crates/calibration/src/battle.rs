@@ -98,6 +98,10 @@ impl Battle {
         Self { pack, simulation, seats, snapshot, began: now, now, snapshot_time: Duration::ZERO }
     }
 
+    pub fn views(&self) -> usize {
+        self.seats.len()
+    }
+
     /// Goes on to the next frame.
     pub fn step(&mut self) {
         self.now += FRAME_INTERVAL;

@@ -50,7 +50,9 @@ pub use body::BodyKind;
 pub use catalog::{Catalog, Ref};
 pub use class::Class;
 pub use color::Color;
-pub use document::{Problem, Problems, TomlDocument, closest_match};
+pub use document::{
+    Problem, Problems, TomlDocument, closest_match, describe_type, explain_wrong_value,
+};
 pub use files::PackFiles;
 pub use goods::{Item, ItemGrant, LootDrop, LootTable, Reward};
 pub use layout::{

@@ -34,6 +34,18 @@ impl Space {
         self.cast_ray(point, point - Vec3::Y * metres.max(0.0))
     }
 
+    /// The terrain's height at a point that no solid is above or below. It is far cheaper than a ray.
+    #[inline]
+    pub fn open_terrain_height(&self, point: Vec2) -> Option<f32> {
+        let index = self.tiles_in(point, point).next().filter(|_| point.min_element() >= 0.0)?;
+        self.with_tile(index, |tile| {
+            let local = point - tile.origin;
+            let terrain =
+                tile.terrain.as_ref().filter(|_| !tile.occupancy.is_any_in(local, local))?;
+            Some(terrain.height(local))
+        })
+    }
+
     /// The first thing between two points. A ray that starts under the terrain meets it at once.
     #[inline]
     pub fn cast_ray(&self, from: Vec3, to: Vec3) -> Option<RayHit> {

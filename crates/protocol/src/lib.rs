@@ -48,7 +48,7 @@ pub use size::Size;
 pub use space::{
     Cell, CellRect, Facing, Flight, Point, REGION_METRES, RegionId, RegionPosition, WalkerState,
 };
-pub use text_file::{NotUnicode, decode_text};
+pub use text_file::{NotUnicode, decode_text, read_file};
 pub use time::{TICK, TICK_SECONDS, Tick, ticks_in};
 pub use wire::Malformed;
 

@@ -19,6 +19,9 @@ pub const PACK_PIECE_BYTES: usize = 1 << 20;
 /// Bytes in a content pack. Every role holds the whole pack in memory.
 pub const PACK_BYTES: usize = 512 << 20;
 
+/// MiB in a file of settings, a scenario, a trace or results. The largest in real use has a few.
+pub const INPUT_FILE_MIB: u64 = 64;
+
 /// Bytes in one model or level with its buffers and images. Most of a pack may be one level.
 pub const MODEL_BYTES: usize = 480 << 20;
 

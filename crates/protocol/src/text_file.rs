@@ -1,4 +1,27 @@
-//! Turning the bytes of a file that a person saved into text.
+//! Reading a file that a person names, and turning its bytes into text.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    os::unix::fs::FileTypeExt,
+    path::Path,
+};
+
+/// Reads a file or a pipe of at most so many MiB. A device may give 1 MiB, since some never end.
+pub fn read_file(path: impl AsRef<Path>, most_mib: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    let most_mib = if metadata.file_type().is_char_device() { 1 } else { most_mib };
+    let limit = most_mib << 20;
+    let mut bytes = Vec::new();
+    if metadata.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over {most_mib} MiB"),
+        ));
+    }
+    Ok(bytes)
+}
 
 /// A file in a legacy code page. Which one cannot be told from its bytes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -15,12 +15,12 @@ const FIRST_HOUR: f64 = 9.0;
 /// and the scenery's shadows can be kept.
 const STEPS_PER_HOUR: f32 = 100.0;
 
-/// Those of a summer in middle latitudes, whose night is nine hours.
-const LATITUDE: f32 = 0.84;
-const DECLINATION: f32 = 0.33;
+/// Those of a northern spring, whose sun is never high and whose night is nine hours.
+const LATITUDE: f32 = 0.98;
+const DECLINATION: f32 = 0.25;
 
 /// The illuminance of a high sun. A level's own sun is no brighter, since the eye adapts.
-const FULL_SUN: f32 = 2.7;
+const FULL_SUN: f32 = 3.0;
 
 /// A night is bright enough to fight in.
 const MOONLIGHT: Vec3 = Vec3::new(0.2, 0.3, 0.55);
@@ -80,7 +80,7 @@ impl Daylight {
         // A zone with a dark sky is still to be seen in, so only the sky's hue goes into its light.
         let hue = sky.zenith.to_linear() + sky.horizon.to_linear() + 0.05;
         let by_day =
-            (hue / hue.element_sum() * 3.0).lerp(Vec3::ONE, 0.25) * 0.4.lerp(0.3, twilight);
+            (hue / hue.element_sum() * 3.0).lerp(Vec3::ONE, 0.25) * 0.36.lerp(0.3, twilight);
         let sky_light = by_day.lerp(NIGHT_SKY_LIGHT, night);
         let on_ground = sky_light + light * to_light.y.max(0.0) / PI;
         Self {

@@ -34,6 +34,7 @@ const LABELS: RenderSpec = RenderSpec {
     depth: None,
     targets: &[texture::COLOR],
     blend: Some(wgpu::BlendState::ALPHA_BLENDING),
+    variant: None,
 };
 
 #[repr(C)]

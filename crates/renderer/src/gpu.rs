@@ -13,12 +13,13 @@ use wgpu::{Adapter, Backend, Backends, Buffer, BufferUsages, DeviceType, util::D
 
 type Cache<Key, Value> = Arc<Mutex<FxHashMap<Key, Value>>>;
 
-/// Entry points, whether backs are culled, and the test of depth.
+/// Entry points, whether backs are culled, the test of depth, and the variant.
 type RenderPipelineKey = (
     &'static str,
     Option<&'static str>,
     bool,
     Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
+    Option<u32>,
 );
 
 /// The graphics API through which a device is driven.
@@ -75,7 +76,7 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     pub(crate) layouts: Cache<Vec<wgpu::BindGroupLayoutEntry>, wgpu::BindGroupLayout>,
     pub(crate) render_pipelines: Cache<RenderPipelineKey, wgpu::RenderPipeline>,
-    pub(crate) compute_pipelines: Cache<&'static str, wgpu::ComputePipeline>,
+    pub(crate) compute_pipelines: Cache<(&'static str, Option<u32>), wgpu::ComputePipeline>,
     pub(crate) samplers: Cache<content::model::Sampler, wgpu::Sampler>,
     /// Without it, as on some GL drivers, every preset is drawn as `low` is.
     pub(crate) can_draw_indirectly: bool,

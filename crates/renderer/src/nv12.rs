@@ -16,6 +16,7 @@ const CONVERT: ComputeSpec = ComputeSpec {
     sources: &[include_str!("shaders/nv12.wgsl")],
     entry: "convert",
     groups: &[GROUP],
+    variant: None,
 };
 
 pub(crate) struct Nv12Converter {

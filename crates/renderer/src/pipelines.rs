@@ -42,6 +42,8 @@ pub(crate) struct RenderSpec {
     pub(crate) depth: Option<DepthTest>,
     pub(crate) targets: &'static [TextureFormat],
     pub(crate) blend: Option<BlendState>,
+    /// The value of the shader's `VARIANT`, if it has one.
+    pub(crate) variant: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +51,7 @@ pub(crate) struct ComputeSpec {
     pub(crate) sources: &'static [&'static str],
     pub(crate) entry: &'static str,
     pub(crate) groups: &'static [BindGroupKind],
+    pub(crate) variant: Option<u32>,
 }
 
 impl Gpu {
@@ -59,6 +62,7 @@ impl Gpu {
             spec.fragment,
             spec.culls_backs,
             spec.depth.map(|it| (it.format, it.compare)),
+            spec.variant,
         );
         pass.set_pipeline(pipelines.entry(key).or_insert_with(|| self.compile_render(spec)));
     }
@@ -66,7 +70,9 @@ impl Gpu {
     pub(crate) fn dispatch(&self, pass: &mut ComputePass, spec: ComputeSpec, [x, y]: [u32; 2]) {
         let mut pipelines = self.compute_pipelines.lock();
         pass.set_pipeline(
-            pipelines.entry(spec.entry).or_insert_with(|| self.compile_compute(spec)),
+            pipelines
+                .entry((spec.entry, spec.variant))
+                .or_insert_with(|| self.compile_compute(spec)),
         );
         pass.dispatch_workgroups(x, y, 1);
     }
@@ -95,18 +101,24 @@ impl Gpu {
 
     fn compile_compute(&self, spec: ComputeSpec) -> ComputePipeline {
         let (module, layout) = self.module_and_layout(spec.sources, spec.groups);
+        let variant = spec.variant.map(|variant| ("VARIANT", variant.into()));
+        let options =
+            PipelineCompilationOptions { constants: variant.as_slice(), ..Default::default() };
         self.device.create_compute_pipeline(&ComputePipelineDescriptor {
             label: Some(spec.entry),
             layout: Some(&layout),
             module: &module,
             entry_point: Some(spec.entry),
-            compilation_options: Default::default(),
+            compilation_options: options.clone(),
             cache: None,
         })
     }
 
     fn compile_render(&self, spec: RenderSpec) -> RenderPipeline {
         let (module, layout) = self.module_and_layout(spec.sources, spec.groups);
+        let variant = spec.variant.map(|variant| ("VARIANT", variant.into()));
+        let options =
+            PipelineCompilationOptions { constants: variant.as_slice(), ..Default::default() };
         let target = |format: &TextureFormat| {
             Some(ColorTargetState { blend: spec.blend, ..(*format).into() })
         };
@@ -114,7 +126,7 @@ impl Gpu {
         let fragment = |entry_point| FragmentState {
             module: &module,
             entry_point: Some(entry_point),
-            compilation_options: Default::default(),
+            compilation_options: options.clone(),
             targets: &targets,
         };
         let depth = |test: DepthTest| DepthStencilState {
@@ -133,7 +145,7 @@ impl Gpu {
             vertex: VertexState {
                 module: &module,
                 entry_point: Some(spec.vertex),
-                compilation_options: Default::default(),
+                compilation_options: options.clone(),
                 buffers: spec.buffers,
             },
             primitive: PrimitiveState {

@@ -1,8 +1,12 @@
 //! One entity as a replica knows it: its last few positions to interpolate, and what it did lately.
 
-use std::f32::consts::{PI, TAU};
+use std::{
+    f32::consts::{PI, TAU},
+    sync::OnceLock,
+};
 
 use glam::Vec3;
+use navigation::Space;
 use protocol::{
     Cell, EntityId, Facing, Tick,
     frame::{Appearance, Effect, EffectKind, EntitySpawn, Motion, Status},
@@ -76,6 +80,7 @@ pub struct Entity {
     pub(crate) cell: Cell,
     /// The first and the last tick of its latest walk.
     walk: Option<[Tick; 2]>,
+    is_airborne: OnceLock<bool>,
     status_tick: Tick,
     appearance_tick: Tick,
     /// The newest first.
@@ -99,6 +104,7 @@ impl Entity {
             health_changes: [None; 3],
             cell,
             walk: None,
+            is_airborne: OnceLock::new(),
             status_tick: tick,
             appearance_tick: tick,
             samples: [MotionSample { tick, position: spot.within(cell), facing }; 4],
@@ -140,6 +146,14 @@ impl Entity {
         let (before, _) = self.pose_at(time.plus(-0.9));
         let (after, _) = self.pose_at(time.plus(0.4));
         before != after
+    }
+
+    /// At its newest position. It is found once, for all views.
+    pub fn is_airborne(&self, space: &Space) -> bool {
+        const STEP_METRES: f32 = 0.4;
+        let has_floor =
+            || space.floor_below(self.position() + Vec3::Y * STEP_METRES, STEP_METRES * 1.5);
+        *self.is_airborne.get_or_init(|| has_floor().is_none())
     }
 
     /// From 0 for standing to 1 for running, which takes a few ticks either way.
@@ -207,6 +221,7 @@ impl Entity {
             self.walk = Some([ongoing.map_or(tick, |[first, _]| first), tick]);
         }
         self.samples[0] = MotionSample { tick, position, facing: motion.facing };
+        self.is_airborne.take();
         self.cell = cell;
         self.gone = None;
         true

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
-use content::{Pack, QuestTask, SkillShape};
+use content::{Pack, QuestTask, SkillShape, describe_type, explain_wrong_value};
 use glam::Vec2;
-use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, Result, Table, Value, Variadic};
+use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Result, Table, Value, Variadic};
 use protocol::{
     Point, ZoneId,
     limits::{CHAT_CHARACTERS, TRADE_LOTS},
@@ -53,7 +53,11 @@ impl LuaLibrary<'_> {
         function: impl Fn(&Lua, &ScriptContext, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let context = self.context.clone();
-        let function = self.lua.create_function(move |lua, values| function(lua, &context, values));
+        let own_name = name.to_owned();
+        let function = self.lua.create_function(move |lua, values: MultiValue| {
+            let arguments = A::from_lua_args(values, 1, Some(&own_name), lua);
+            function(lua, &context, arguments.map_err(explain_argument)?)
+        });
         self.table.raw_set(name, function?)
     }
 
@@ -171,7 +175,11 @@ fn register_orders(world: &LuaLibrary) -> Result<()> {
     })?;
     world.order("grant", |pack, (player, reward): (CreatureRef, Value)| {
         let Reward { gold, experience, items } =
-            serde_json::from_value(to_json(&reward)?).map_err(Error::runtime)?;
+            serde_path_to_error::deserialize(to_json(&reward)?).map_err(|error| {
+                let message = error.inner().to_string();
+                let field = format!("the grant's `{}`", error.path());
+                Error::runtime(explain_wrong_value(&message, &field).unwrap_or(message))
+            })?;
         if items.len() > TRADE_LOTS || items.values().any(|count| *count == 0) {
             return Err(Error::runtime(format!(
                 "a grant holds up to {TRADE_LOTS} kinds of item, and at least 1 of each"
@@ -184,6 +192,14 @@ fn register_orders(world: &LuaLibrary) -> Result<()> {
         let experience = experience.into();
         Ok(ScriptOrder::Grant { character: player.character()?, goods, experience })
     })
+}
+
+/// Says which argument is wrong and what it must be, without Rust's types.
+fn explain_argument(error: Error) -> Error {
+    let Error::BadArgument { to: Some(function), pos, cause, .. } = &error else { return error };
+    let Error::FromLuaConversionError { from, to, .. } = &**cause else { return error };
+    let wanted = describe_type(to);
+    Error::runtime(format!("argument {pos} of `{function}` must be {wanted}, not this {from}"))
 }
 
 fn chat(text: &str) -> String {

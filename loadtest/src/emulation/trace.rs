@@ -37,7 +37,7 @@ pub(crate) struct Trace(Vec<Period>);
 
 impl Trace {
     pub(crate) fn read(path: &Path) -> Result<Self, Problem> {
-        std::fs::read(path)
+        protocol::read_file(path, protocol::limits::INPUT_FILE_MIB)
             .map_err(|error| format!("cannot be read: {error}"))
             .and_then(|bytes| Self::parse(&bytes))
             .map_err(|reason| Problem::in_file(path.display(), reason))

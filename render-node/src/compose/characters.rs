@@ -124,7 +124,7 @@ pub(super) fn add(
         });
     }
     if let Some(floor) =
-        (!context.sees_far).then(|| context.floor_under(feet, &scene.camera)).flatten()
+        (!context.sees_far).then(|| context.floor_under(visible, &scene.camera)).flatten()
     {
         add_blob(
             scene,

@@ -54,7 +54,7 @@ pub(super) fn add_character(scene: &mut Scene, context: &SceneContext, visible: 
     };
     let camera = scene.camera;
     let mut ring = |inner: f32, width: f32, color| {
-        if let Some(floor) = context.floor_under(visible.feet, &camera) {
+        if let Some(floor) = context.floor_under(visible, &camera) {
             scene.decals.ring(layout, floor, [inner, inner + width], color);
         }
     };

@@ -5,6 +5,7 @@
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
+use navigation::EYE_METRES;
 use protocol::{EntityId, TICK, frame::Conditions, limits::RANGE_METRES};
 use renderer::scene::{Camera, Crowd};
 use replica::{Entity, TickTime, ZoneVisit};
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{
     HoldError, SceneContext,
     arcode::{ArcodeSubject, AttackReach, SHORTEST_MS, SKILL_RANGE_MS, interval_ms},
+    camera::is_hidden,
     threat::{Threat, reach},
     visibility::{NEAR_METRES, VisibleEntity, VisibleSet},
 };
@@ -24,6 +26,10 @@ const OTHER_ERROR: f32 = 38.0 / 720.0;
 
 /// The share of its allowed error by which a moving entity is put ahead of its true position.
 const LEAD: f32 = 0.9;
+
+/// Ticks between two looks at whether a wall hides a character that stands out, and any other. The ray
+/// is most of what a character costs.
+const OCCLUSION_TICKS: [usize; 2] = [4, 12];
 
 /// The most ticks for which a crowd is held, and how far its members are taken to run in one.
 const CROWD_TICKS: f32 = 8.0;
@@ -75,8 +81,6 @@ struct HeldEntity {
     feet: Vec3,
     radians: f32,
     time: TickTime,
-    is_in_fight: bool,
-    importance: f32,
 }
 
 /// What one view is holding. Losing it costs only an early update.
@@ -84,6 +88,8 @@ struct HeldEntity {
 pub struct HoldState {
     visit: Option<ZoneVisit>,
     held: FxHashMap<EntityId, HeldEntity>,
+    /// For each of the last frame's characters, whether a wall hid it.
+    hidden: FxHashMap<EntityId, bool>,
     last_frame: Option<(TickTime, Camera)>,
     /// The length to which a wall has shortened the camera's boom, and when.
     pub(super) boom: Option<(f32, Instant)>,
@@ -143,8 +149,8 @@ impl HoldState {
         held.clone()
     }
 
-    /// Puts each visible entity back to its last update, unless its next is due. Returns the errors
-    /// of those on screen.
+    /// Puts each visible entity back to its last update, unless its next is due, and says which are
+    /// hidden. Returns the errors of those on screen.
     pub(super) fn apply<'a>(
         &'a mut self,
         policy: HoldPolicy,
@@ -178,46 +184,69 @@ impl HoldState {
             last_camera,
         };
         let deficit = if let HoldPolicy::Arcode { deficit, .. } = policy { deficit } else { 0.0 };
+        self.find_hidden(set, context, camera, then);
         let mut earlier = std::mem::take(&mut self.held);
+        let mut errors = Vec::new();
         for visible in set.all().filter(|visible| !visible.is_own) {
             let threat = Threat::of(visible, context, range);
             let last = earlier.remove(&visible.entity.id);
             let interval = interval_ms(threat.subject, available, deficit);
-            let kept = match policy {
-                HoldPolicy::Every(every) => last.filter(|held| {
-                    !passes_multiple(held.time, frame.time, every.div_duration_f64(TICK))
-                }),
+            let held = match policy {
+                HoldPolicy::Every(every) => {
+                    let ticks = every.div_duration_f64(TICK);
+                    let kept = last.filter(|held| !passes_multiple(held.time, frame.time, ticks));
+                    Some(kept.unwrap_or_else(|| HeldEntity::of(visible)))
+                }
                 HoldPolicy::Arcode { extras, .. } if deficit > 0.0 => {
                     Some(frame.hold(visible, last, threat, interval / SHORTEST_MS, extras))
                 }
                 HoldPolicy::Arcode { .. } | HoldPolicy::Smooth => None,
             };
-            let mut held = kept.unwrap_or_else(|| HeldEntity::of(visible));
-            held.is_in_fight = threat.is_in_fight;
-            held.importance =
+            visible.importance =
                 if threat.is_in_fight { (SKILL_RANGE_MS / interval).min(1.0) } else { 0.0 };
-            self.held.insert(visible.entity.id, held);
-        }
-
-        let mut errors = Vec::new();
-        for visible in set.all() {
-            let Some(held) = self.held.get(&visible.entity.id) else { continue };
-            let HeldEntity { feet, radians, time, is_in_fight, importance, .. } = *held;
             if camera.visible_depth(visible.feet, 0.0).is_some() {
-                let pixels = frame.gap_pixels(feet, visible.feet);
-                errors.push(HoldError { pixels, is_in_fight });
+                let pixels =
+                    held.as_ref().map_or(0.0, |it| frame.gap_pixels(it.feet, visible.feet));
+                errors.push(HoldError { pixels, is_in_fight: threat.is_in_fight });
             }
-            *visible =
-                VisibleEntity { entity: &held.entity, feet, radians, time, importance, ..*visible };
+            self.held.extend(held.map(|held| (visible.entity.id, held)));
+        }
+        for visible in set.all() {
+            if let Some(&HeldEntity { ref entity, feet, radians, time }) =
+                self.held.get(&visible.entity.id)
+            {
+                *visible = VisibleEntity { entity, feet, radians, time, ..*visible };
+            }
         }
         errors
+    }
+
+    /// The characters take turns at being looked for. `then` is the time of the last frame.
+    fn find_hidden(
+        &mut self,
+        set: &mut VisibleSet,
+        context: &SceneContext,
+        camera: &Camera,
+        then: TickTime,
+    ) {
+        for visible in set.characters.iter_mut().filter(|visible| !visible.is_own) {
+            let ticks = OCCLUSION_TICKS[usize::from(!visible.stands_out)];
+            let turn = (visible.entity.id.slot() % ticks) as f32;
+            let is_turn = passes_multiple(then.plus(turn), context.time.plus(turn), ticks as f64);
+            let known = self.hidden.get(&visible.entity.id).copied().filter(|_| !is_turn);
+            let head = visible.feet + Vec3::Y * EYE_METRES;
+            visible.is_hidden =
+                known.unwrap_or_else(|| is_hidden(&context.avatar.layout, camera, head));
+        }
+        self.hidden.clear();
+        self.hidden.extend(set.characters.iter().map(|it| (it.entity.id, it.is_hidden)));
     }
 }
 
 impl HeldEntity {
     fn of(visible: &VisibleEntity) -> Self {
         let VisibleEntity { entity, feet, radians, time, .. } = *visible;
-        Self { entity: entity.clone(), feet, radians, time, is_in_fight: false, importance: 0.0 }
+        Self { entity: entity.clone(), feet, radians, time }
     }
 }
 

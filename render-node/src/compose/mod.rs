@@ -30,6 +30,7 @@ use renderer::scene::{Actor, Camera, Scene, on_floor};
 use replica::{Avatar, TickTime, ZoneReplica};
 
 pub(crate) use self::labels::LABEL_METRES;
+use self::visibility::VisibleEntity;
 pub use self::{
     animation::looped,
     arcode::{bitrate_deficit, standard_bitrate},
@@ -155,9 +156,14 @@ impl SceneContext<'_> {
     }
 
     /// The floor under someone who may be in the air, unless the camera is below that.
-    fn floor_under(&self, feet: Vec3, camera: &Camera) -> Option<Vec3> {
+    fn floor_under(&self, visible: &VisibleEntity, camera: &Camera) -> Option<Vec3> {
         const HIGHEST_METRES: f32 = 6.0;
-        let floor = self.avatar.layout.space.floor_below(feet + Vec3::Y * 0.5, HIGHEST_METRES);
+        let feet = visible.feet;
+        let space = &self.avatar.layout.space;
+        let is_airborne = visible.is_own
+            || self.zone.get(visible.entity.id).is_some_and(|it| it.is_airborne(space));
+        let floor =
+            is_airborne.then(|| space.floor_below(feet + Vec3::Y * 0.5, HIGHEST_METRES)).flatten();
         Some(floor.map_or(feet, |floor| floor.point)).filter(|floor| floor.y < camera.eye.y)
     }
 }

@@ -10,7 +10,8 @@ use crate::fixture::{ReplicaFixture, SEAT, player};
 fn scene(fixture: &mut ReplicaFixture) -> Scene {
     let size = Size::new(1280, 720);
     let yaw = std::f32::consts::PI;
-    let viewpoint = Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, pitch: 0.0, target: None };
+    let viewpoint =
+        Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, pitch: 0.0, target: None, sees_far: false };
     let snapshot = fixture.replica.snapshot();
     compose(&snapshot, &viewpoint, fixture.now, HoldPolicy::Smooth, &mut HoldState::default())
         .unwrap()
@@ -71,9 +72,9 @@ fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
 
     let [wearer, worn] = [0, 1].map(|index| {
         let actor = scene.actors[index];
-        let pose = actor.pose.unwrap();
+        let pose = actor.pose.layers[0];
         let clips = &pack.models.items()[actor.model].model.clips;
-        (actor.position, actor.rotation, &clips[usize::from(pose.clip)].name, pose.frame)
+        (actor.position, actor.rotation, &clips[usize::from(pose.clip)].name, pose.progress)
     });
     assert_eq!(scene.actors[1].model, pack.items[cap].model.as_ref().unwrap().index());
     assert_eq!(worn, wearer);
@@ -155,6 +156,7 @@ fn the_camera_is_never_behind_a_wall_or_under_the_ground() {
                     zoom: between(camera::ZOOMS),
                     pitch: between(camera::TILTS),
                     target: None,
+                    sees_far: false,
                 };
                 if !layout.space.is_connected(&floor, layout.start_footing()) {
                     continue;

@@ -4,7 +4,6 @@ use std::f32::consts::{PI, TAU};
 
 use content::SkillShape;
 use glam::{FloatExt, Vec2, Vec3};
-use navigation::EYE_METRES;
 use protocol::{
     TICK_SECONDS,
     cost::CROWD_METRES,
@@ -14,7 +13,7 @@ use protocol::{
 use renderer::scene::{Camera, Crowd};
 use replica::{Entity, TickTime};
 
-use super::{SceneContext, camera::is_hidden};
+use super::SceneContext;
 
 /// What one view composes itself at most, so that its cost is bounded in any crowd. Those who see far
 /// have the other characters from the shared crowd.
@@ -160,10 +159,6 @@ pub(super) fn select<'a>(context: &SceneContext<'a>, camera: &Camera) -> Visible
                 false => visible.entity.pose_at(context.time),
             };
         }
-    }
-    for character in set.characters.iter_mut().filter(|character| !character.is_own) {
-        character.is_hidden =
-            is_hidden(&context.avatar.layout, camera, character.feet + Vec3::Y * EYE_METRES);
     }
     set
 }

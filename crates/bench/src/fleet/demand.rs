@@ -39,7 +39,7 @@ impl DemandCurve {
     /// Reads CSV with the columns `minute` and `players`.
     pub fn read(path: &Path, divisor: u32) -> Result<Self, DemandError> {
         let file = path.display();
-        let bytes = std::fs::read(path);
+        let bytes = protocol::read_file(path, protocol::limits::INPUT_FILE_MIB);
         let bytes =
             bytes.map_err(|error| DemandError(format!("{file} cannot be read: {error}")))?;
         let text = decode_text(&bytes).map_err(|error| DemandError(format!("{file} {error}")))?;

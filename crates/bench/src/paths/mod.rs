@@ -56,7 +56,7 @@ type NumberedRow<'a> = (usize, &'a str);
 type Parsed<T> = Result<T, (Option<usize>, String)>;
 
 fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Result<T, Problem> {
-    let bytes = std::fs::read(path)
+    let bytes = protocol::read_file(path, protocol::limits::INPUT_FILE_MIB)
         .map_err(|error| Problem::in_file(path.display(), format!("cannot be read: {error}")))?;
     let text = decode_text(&bytes).map_err(|error| Problem::in_file(path.display(), error))?;
     let lines: Vec<_> =

@@ -251,10 +251,9 @@ fn models() {
 
     fuzz_file("model.gltf", &[TRIANGLE], 2000, |path| {
         let Ok(model) = Model::read(path) else { return };
-        model
-            .clips
-            .iter()
-            .for_each(|clip| _ = model.bounds(&model.skeleton.pose(Some((clip, 0.5)))));
+        (0..model.clips.len()).for_each(|clip| {
+            _ = model.positions(content::model::PoseLayer::at(&model, clip, 0.5).into())
+        });
     });
 }
 

@@ -4,19 +4,12 @@ use calibration::Battle;
 use codec::{EncoderConfig, EncoderKind, VideoDecoder, VideoEncoder, VideoFormat};
 use image::RgbImage;
 use protocol::{Size, video::Quality};
-use realmcast_bench::{RenderCase, render};
-use renderer::{Gpu, Passes, RenderTarget, Renderer, Techniques, YuvConversion, scene::Scene};
+use realmcast_bench::{RenderCase, RenderScenario, render};
+use renderer::{Passes, Renderer, Techniques, YuvConversion, scene::Scene};
+
+use crate::canvas::{GPU, brightness, draw};
 
 const SIZE: Size = Size::new(640, 360);
-
-fn draw(
-    renderer: &mut Renderer,
-    target: &mut RenderTarget,
-    scene: &Scene,
-    passes: Passes,
-) -> RgbImage {
-    renderer.draw(target, scene, passes).unwrap().wait().unwrap().to_image()
-}
 
 /// Two frames in a row of a turning camera, at a moment with fire on the ground.
 struct Fixture {
@@ -26,11 +19,11 @@ struct Fixture {
 
 impl Fixture {
     fn new() -> Self {
-        let gpu = Gpu::open(None).unwrap();
+        let gpu = GPU.clone();
         let mut battle = Battle::new(1);
         let scenes = [30, 1].map(|ticks| {
             (0..ticks).for_each(|_| battle.step());
-            battle.scene(0, SIZE)
+            battle.scene(0, SIZE, false)
         });
         Self {
             renderer: Renderer::new(
@@ -66,10 +59,6 @@ impl Fixture {
         };
         (share(|change| change < -3.0), share(|change| change > 3.0))
     }
-}
-
-fn brightness(pixel: &image::Rgb<u8>) -> f32 {
-    pixel.0.iter().map(|channel| f32::from(*channel)).sum::<f32>() / 3.0
 }
 
 /// The sum of squared steps between neighbouring pixels.
@@ -115,7 +104,7 @@ fn low_paints_shadows_on_simple_models() {
 
     assert!(darker > 0.005 && lighter < darker / 100.0, "{darker} {lighter}");
     assert!(!low.pbr);
-    let gpu = Gpu::open(None).unwrap();
+    let gpu = GPU.clone();
     fixture.renderer = Renderer::new(&gpu, &content::Pack::bundled(), Techniques::PLAIN);
     assert!(fixture.effect_of(low, |passes| &mut passes.coarse_lod).0 > 0.001);
 }
@@ -137,7 +126,7 @@ fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
 }
 
 #[test]
-fn high_adds_occlusion_smooth_edges_and_motion_blur() {
+fn high_has_occlusion_smooth_edges_and_motion_blur() {
     let mut fixture = Fixture::new();
     let high = Passes::of(Quality::High, false);
 
@@ -153,7 +142,7 @@ fn high_adds_occlusion_smooth_edges_and_motion_blur() {
 
 #[test]
 fn kept_scenery_and_shared_poses_change_no_pixel() {
-    let gpu = Gpu::open(None).unwrap();
+    let gpu = GPU.clone();
     let mut battle = Battle::new(2);
     let plain = Techniques { conversion: YuvConversion::SIMD, ..Techniques::PLAIN };
     let mut renderers =
@@ -166,7 +155,12 @@ fn kept_scenery_and_shared_poses_change_no_pixel() {
     for view in [1, 1, 1, 1, 0, 1, 1, 1] {
         battle.step();
         let [fresh, kept] = renderers.each_mut().map(|(target, renderer)| {
-            draw(renderer, target, &battle.scene(view, SIZE), Passes::of(Quality::Low, false))
+            draw(
+                renderer,
+                target,
+                &battle.scene(view, SIZE, false),
+                Passes::of(Quality::Low, false),
+            )
         });
         assert!(fresh == kept);
     }
@@ -174,13 +168,13 @@ fn kept_scenery_and_shared_poses_change_no_pixel() {
 
 #[test]
 fn views_that_share_their_surfaces_each_get_their_own_frame() {
-    let gpu = Gpu::open(None).unwrap();
+    let gpu = GPU.clone();
     let mut battle = Battle::new(2);
     let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::best_for(&gpu) };
     let mut renderer = Renderer::new(&gpu, &battle.pack, techniques);
     let passes = Passes::of(Quality::Low, false);
     battle.step();
-    let scenes = [0, 1].map(|view| battle.scene(view, SIZE));
+    let scenes = [0, 1].map(|view| battle.scene(view, SIZE, false));
     let mut targets = [(); 2].map(|()| renderer.target(SIZE, None));
 
     let pending =
@@ -196,7 +190,7 @@ fn views_that_share_their_surfaces_each_get_their_own_frame() {
 
 #[test]
 fn rasterising_on_the_processor_gives_the_shaders_picture() {
-    let gpu = Gpu::open(None).unwrap();
+    let gpu = GPU.clone();
     let mut battle = Battle::new(1);
     (0..30).for_each(|_| battle.step());
 
@@ -211,7 +205,12 @@ fn rasterising_on_the_processor_gives_the_shaders_picture() {
             },
         );
         let mut target = renderer.target(SIZE, None);
-        draw(&mut renderer, &mut target, &battle.scene(0, SIZE), Passes::of(Quality::Low, false))
+        draw(
+            &mut renderer,
+            &mut target,
+            &battle.scene(0, SIZE, false),
+            Passes::of(Quality::Low, false),
+        )
     });
 
     let differing = shaded
@@ -224,6 +223,7 @@ fn rasterising_on_the_processor_gives_the_shaders_picture() {
 #[test]
 fn our_picture_stays_within_32_db_of_the_baseline() {
     let result = render(RenderCase {
+        scenario: RenderScenario::Battle,
         views: 8,
         size: SIZE,
         quality: Quality::Low,
@@ -240,7 +240,7 @@ fn our_picture_stays_within_32_db_of_the_baseline() {
 
 #[test]
 fn colour_bars_come_out_alike_from_every_conversion_into_every_encoder() {
-    let gpu = Gpu::open(None).unwrap();
+    let gpu = GPU.clone();
     let pack = content::Pack::bundled();
     let size = Size::new(418, 242);
     let conversions = [YuvConversion::SIMD, YuvConversion::Shader, YuvConversion::SWSCALE];

@@ -1,6 +1,7 @@
 //! TOML files as people save them, with errors that name the line.
 
 mod recovery;
+mod wording;
 
 use std::{cell::RefCell, fmt, ops::Range};
 
@@ -10,6 +11,8 @@ use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
+
+pub use self::wording::{describe_type, explain_wrong_value};
 
 /// One thing that is wrong with a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
@@ -110,13 +113,18 @@ impl TomlDocument {
         })
     }
 
-    /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.
+    /// Rewrites serde's messages to name the key that was likely meant, or the one with a wrong value.
     fn explain(&self, error: &toml::de::Error) -> Problem {
         let mut message = error.message().trim().replace('\n', "; ");
         if let Some((unknown, Some(likely))) = unknown_key(&message) {
             message = format!("unknown key \"{unknown}\"; did you mean \"{likely}\"?");
         }
-        self.problem(error.span(), message)
+        let before = error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
+        let assignment = before.rsplit_once('=').map_or("", |(start, _)| start.trim_end());
+        let key = assignment.rsplit(|it: char| it.is_whitespace() || "{,.".contains(it)).next();
+        let subject =
+            key.filter(|key| !key.is_empty()).map_or("it".to_owned(), |key| format!("`{key}`"));
+        self.problem(error.span(), explain_wrong_value(&message, &subject).unwrap_or(message))
     }
 
     fn problem(&self, span: Option<Range<usize>>, message: String) -> Problem {
@@ -130,5 +138,12 @@ impl TomlDocument {
 fn unknown_key(message: &str) -> Option<(&str, Option<&str>)> {
     let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
     let unknown = quoted.next()?;
-    Some((unknown, closest_match(unknown, quoted)))
+    // Keys that merely begin alike, as "revive" and "recovery" do, are no typos of each other.
+    let is_like = |known: &&str| {
+        let unknown = unknown.to_lowercase();
+        strsim::normalized_damerau_levenshtein(&unknown, known) >= 0.5
+            || unknown.contains(known)
+            || known.contains(&unknown)
+    };
+    Some((unknown, closest_match(unknown, quoted.filter(is_like))))
 }

@@ -44,6 +44,8 @@ impl TomlDocument {
         problems: &mut Vec<Problem>,
     ) -> Option<T> {
         let mut is_complete = true;
+        // The values of the keys that were renamed by a guess.
+        let mut guessed: Vec<Range<usize>> = Vec::new();
         for _ in 0..MAX_ERRORS {
             let error = match T::deserialize(ValueDeserializer::from(value.clone())) {
                 Ok(parsed) => return is_complete.then_some(parsed),
@@ -51,10 +53,13 @@ impl TomlDocument {
             };
             let span = error.span().unwrap_or_default();
             let is_fixed = unknown_key(error.message())
-                .is_some_and(|(_, likely)| fix_key(&mut value, &span, likely));
+                .is_some_and(|(_, likely)| fix_key(&mut value, &span, likely, &mut guessed));
+            // If such a value is wrong, it may be only that the guess was.
+            let follows_guess =
+                !is_fixed && guessed.iter().any(|value| value.contains(&span.start));
             let can_retry = is_fixed || !span.is_empty() && remove_invalid(&mut value, &span);
             // Otherwise the error may be about a part that was dropped here.
-            if can_retry || is_complete {
+            if (can_retry || is_complete) && !follows_guess {
                 problems.push(self.explain(&error));
             }
             if !can_retry {
@@ -67,15 +72,21 @@ impl TomlDocument {
 }
 
 /// Renames the key at `span` to `likely`, or takes it out. False if there is no key there.
-fn fix_key(value: &mut Value<'_>, span: &Range<usize>, likely: Option<&str>) -> bool {
+fn fix_key(
+    value: &mut Value<'_>,
+    span: &Range<usize>,
+    likely: Option<&str>,
+    guessed: &mut Vec<Range<usize>>,
+) -> bool {
     match value.get_mut() {
-        DeValue::Array(items) => items.iter_mut().any(|item| fix_key(item, span, likely)),
+        DeValue::Array(items) => items.iter_mut().any(|item| fix_key(item, span, likely, guessed)),
         DeValue::Table(table) => {
             let Some(key) = table.keys().find(|key| key.span() == *span).cloned() else {
-                return table.iter_mut().any(|(_, value)| fix_key(value, span, likely));
+                return table.iter_mut().any(|(_, value)| fix_key(value, span, likely, guessed));
             };
             if let Some((value, likely)) = table.remove(&key).zip(likely) {
                 let likely = Spanned::new(key.span(), Cow::<str>::Owned(likely.to_owned()));
+                guessed.push(value.span());
                 table.entry(likely).or_insert(value);
             }
             true

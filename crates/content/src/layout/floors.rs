@@ -38,6 +38,9 @@ impl Floors<'_> {
     pub(crate) fn height_near(self, point: Vec2, near: Vec3) -> f32 {
         let reach = 0.5 + point.distance(near.xz());
         let top = at_height(point, near.y + reach.min(STOREY_METRES - 0.1));
+        if let Some(height) = self.space.open_terrain_height(point) {
+            return if height < top.y - reach * 2.0 { near.y } else { height.min(top.y + reach) };
+        }
         match self.space.floor_below(top, reach * 2.0) {
             Some(floor) if floor.solid.is_none() => self.terrain_above(floor.point, reach),
             // The top of a simple collider is no floor.

@@ -1,10 +1,12 @@
 mod bodies;
 mod heightmaps;
 mod levels;
+mod looks;
 mod mazes;
 mod migration;
 mod mistakes;
 mod queries;
 mod quests;
+mod sounds;
 mod test_pack;
 mod zones;

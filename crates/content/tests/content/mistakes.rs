@@ -65,9 +65,9 @@ fn every_value_of_the_wrong_type_is_reported_and_nothing_that_follows_from_it() 
         .editing("zones/town.toml", ", at = [40, 50]", "")
         .editing("pack.toml", "respawn = '1s'", "respawn = 1")
         .assert_problems(&[
-            ("pack.toml", "respawn", "invalid type"),
-            ("zones/town.toml", "'wide'", "invalid type"),
-            ("zones/town.toml", "'east'", "invalid type"),
+            ("pack.toml", "respawn", "must be"),
+            ("zones/town.toml", "'wide'", "must be"),
+            ("zones/town.toml", "'east'", "must be"),
             ("zones/town.toml", "'grocer'", "missing field `at`"),
         ]);
 }

@@ -15,6 +15,7 @@ pub(super) struct FrameRow {
     pub(super) process: String,
     pub(super) process_id: String,
     pub(super) frame_ms: Option<f64>,
+    pub(super) shown_ms: Option<f64>,
     pub(super) cpu_ms: Option<f64>,
     pub(super) gpu_ms: Option<f64>,
 }

@@ -16,6 +16,7 @@ const FRAME_MS: [&str; 7] = [
     "cpuframetime",
 ];
 const FRAME_US: [&str; 2] = ["frameus", "frametimeus"];
+pub(super) const SHOWN_MS: [&str; 2] = ["msbetweendisplaychange", "displayedtime"];
 pub(super) const CPU_MS: [&str; 4] = ["cpums", "cpubusy", "mscpubusy", "cpuactive"];
 pub(super) const GPU_MS: [&str; 5] = ["gpums", "gpubusy", "msgpubusy", "msgpuactive", "gpuactive"];
 pub(super) const PROCESS: [&str; 4] = ["application", "session", "process", "processname"];

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{
     cells::{FrameRow, is_missing, is_time, number},
     error::{CaptureError, Result, quoted},
-    header::{CPU_MS, GPU_MS, key},
+    header::{CPU_MS, GPU_MS, SHOWN_MS, key},
 };
 
 pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>> {
@@ -29,6 +29,7 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>>
         };
         // A series of another length cannot be matched to the frames.
         let beside = |names: &[&str]| series(run, names).filter(|part| part.len() == times.len());
+        let shown = beside(&SHOWN_MS);
         let cpu = beside(&CPU_MS);
         let gpu = beside(&GPU_MS);
         for (frame, value) in times.iter().enumerate() {
@@ -43,6 +44,7 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>>
                 process: process.to_owned(),
                 process_id: String::new(),
                 frame_ms,
+                shown_ms: shown.and_then(|part| time_of(&part[frame])),
                 cpu_ms: cpu.and_then(|part| time_of(&part[frame])),
                 gpu_ms: gpu.and_then(|part| time_of(&part[frame])),
             });

@@ -8,7 +8,7 @@ mod list;
 mod process;
 mod table;
 
-use std::{fs::File, io::Read, path::Path};
+use std::{io::ErrorKind, path::Path};
 
 use cells::FrameRow;
 use error::{Result, counted};
@@ -24,6 +24,9 @@ const MAX_FILE_MIB: u64 = 1024;
 /// Nothing that is played runs this slowly, so a longer median suggests another unit.
 const PLAUSIBLE_MEDIAN_MS: f64 = 1000.0;
 
+/// Times that are further apart than this, and a millisecond, tell different stories.
+const DIFFERENT_RATIO: f64 = 1.25;
+
 /// The frames of one process, in the file's order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Capture {
@@ -32,6 +35,8 @@ pub struct Capture {
     /// `frame_ms` with each row that has no time filled from the one before, so that later rows
     /// stay in line with another capture's.
     pub aligned_ms: Vec<f64>,
+    /// Of the times between changes of the display, where the file has those.
+    pub shown: Option<Statistics>,
     /// Over the frames that have both times of their own.
     pub cpu_gpu_correlation: Option<f64>,
     /// The process, or in Realmcast's own exports the session.
@@ -44,14 +49,11 @@ impl Capture {
     /// The frames of `process`, or else of the busiest one that is not the desktop compositor.
     pub fn read(path: &Path, process: Option<&str>) -> Result<Self> {
         let name = path.display().to_string();
-        let limit = MAX_FILE_MIB << 20;
-        let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-        let message = match read {
-            Ok(length) if length as u64 <= limit => {
-                return Self::from_bytes(&name, &bytes, process);
+        let message = match protocol::read_file(path, MAX_FILE_MIB) {
+            Ok(bytes) => return Self::from_bytes(&name, &bytes, process),
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                format!("{error}; cut it into shorter captures")
             }
-            Ok(_) => format!("it is over {MAX_FILE_MIB} MiB; cut it into shorter captures"),
             Err(error) => format!("it cannot be read: {error}"),
         };
         Err(CaptureError { file: name, line: None, message })
@@ -89,8 +91,22 @@ impl Capture {
         }
         let pairs: Vec<_> = rows.iter().filter_map(|row| row.cpu_ms.zip(row.gpu_ms)).collect();
         let cpu_gpu_correlation = correlation(&pairs);
-        Ok(Self { frame_ms, aligned_ms, cpu_gpu_correlation, process, notes })
+        // A frame that was never shown has no time, or 0.
+        let shown_ms: Vec<_> =
+            rows.iter().filter_map(|row| row.shown_ms).filter(|ms| *ms > 0.0).collect();
+        let shown = Statistics::of(&shown_ms);
+        notes.extend(shown.and_then(|shown| compare_shown(&statistics, &shown)));
+        Ok(Self { frame_ms, aligned_ms, shown, cpu_gpu_correlation, process, notes })
     }
+}
+
+/// Frame generation and pacing show frames more evenly than a game presents them.
+fn compare_shown(presented: &Statistics, shown: &Statistics) -> Option<String> {
+    let differ = |one: f64, other: f64| one.max(other) > one.min(other) * DIFFERENT_RATIO + 1.0;
+    (differ(presented.p50_ms, shown.p50_ms) || differ(presented.p90_ms, shown.p90_ms)).then(|| {
+        let times = format!("a p50 of {:.2} ms and a p90 of {:.2} ms", shown.p50_ms, shown.p90_ms);
+        format!("frames were shown with {times}, which is not as they were presented; the verdicts are for the presented times")
+    })
 }
 
 fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>> {

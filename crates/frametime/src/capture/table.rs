@@ -5,7 +5,7 @@ use csv::StringRecord;
 use super::{
     cells::{FrameRow, TimeColumn, csv_reader, is_comment, is_digits, is_time, number, unquoted},
     error::{CaptureError, Result, quoted},
-    header::{CPU_MS, GPU_MS, HeaderRow, PROCESS},
+    header::{CPU_MS, GPU_MS, HeaderRow, PROCESS, SHOWN_MS},
 };
 use crate::Statistics;
 
@@ -21,6 +21,7 @@ const SAMPLED_BELOW: f64 = 0.8;
 pub(super) fn read(header: &HeaderRow, notes: &mut Vec<String>) -> Result<Vec<FrameRow>> {
     let process = header.column(&PROCESS);
     let process_id = header.column(&["processid"]);
+    let shown = header.column(&SHOWN_MS);
     let cpu = header.column(&CPU_MS);
     let gpu = header.column(&GPU_MS);
     let fps = header.column(&["fps"]);
@@ -58,6 +59,7 @@ pub(super) fn read(header: &HeaderRow, notes: &mut Vec<String>) -> Result<Vec<Fr
             process: cell(&record, process).to_owned(),
             process_id: cell(&record, process_id).to_owned(),
             frame_ms,
+            shown_ms: part_ms(cell(&record, shown)),
             cpu_ms: part_ms(cell(&record, cpu)),
             gpu_ms: part_ms(cell(&record, gpu)),
         });

@@ -50,7 +50,7 @@ const GROUP: BindGroupKind = &[
 
 const fn step(entry: &'static str) -> ComputeSpec {
     let sources = &[include_str!("shaders/culling.wgsl"), include_str!("shaders/poses.wgsl")];
-    ComputeSpec { sources, entry, groups: &[GROUP] }
+    ComputeSpec { sources, entry, groups: &[GROUP], variant: None }
 }
 
 /// How one pass looks at the scene.

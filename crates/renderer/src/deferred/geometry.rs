@@ -13,7 +13,7 @@ use itertools::Itertools;
 use wgpu::{BindGroup, Buffer, BufferUsages, TextureView, vertex_attr_array};
 
 use super::{
-    materials::{self, Shading},
+    materials::{self, GpuMaterial, Shading},
     pool::{Block, Pool},
 };
 use crate::{
@@ -85,8 +85,16 @@ struct MorphDelta {
 pub(super) struct DrawBatch {
     pub(super) shading: Shading,
     pub(super) is_skinned: bool,
+    /// Whether it has any beyond its base colour.
+    pub(super) has_all_maps: bool,
     pub(super) material: BindGroup,
     pub(super) commands: Range<u32>,
+}
+
+impl DrawBatch {
+    pub(super) fn pipeline_key(&self) -> (Shading, bool, bool) {
+        (self.shading, self.is_skinned, self.has_all_maps)
+    }
 }
 
 pub(super) struct Geometry {
@@ -170,8 +178,14 @@ impl GeometryStore {
     }
 }
 
-/// What draws are sorted by: their shading, whether they are rigid, and their material.
-type BatchKey = (Shading, bool, usize);
+/// What draws are sorted by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct BatchKey {
+    shading: Shading,
+    has_all_maps: bool,
+    is_skinned: bool,
+    material: usize,
+}
 
 struct GeometryBuilder<'a> {
     gpu: &'a Gpu,
@@ -180,7 +194,7 @@ struct GeometryBuilder<'a> {
     skins: Vec<SkinVertex>,
     indices: Vec<u32>,
     /// The first is for what has none.
-    materials: Vec<(Shading, BindGroup)>,
+    materials: Vec<GpuMaterial>,
     meshes: Vec<Mesh>,
     buckets: Vec<Range<usize>>,
     draws: Vec<(BatchKey, Draw)>,
@@ -196,7 +210,7 @@ impl<'a> GeometryBuilder<'a> {
             vertices: Vec::new(),
             skins: Vec::new(),
             indices: Vec::new(),
-            materials: vec![(Shading::of(None), plain)],
+            materials: vec![GpuMaterial { shading: Shading::Plain, ..plain }],
             meshes: vec![Mesh::zeroed(); meshes],
             buckets: Vec::new(),
             draws: Vec::new(),
@@ -205,13 +219,7 @@ impl<'a> GeometryBuilder<'a> {
 
     /// Gives the position of the first.
     fn add_materials(&mut self, materials: &[Material], images: &[RgbaImage]) -> usize {
-        let shadings = materials.iter().map(|material| Shading::of(Some(material)));
-        self.materials.extend(shadings.zip(materials::bind_all(
-            self.gpu,
-            materials,
-            images,
-            &self.white,
-        )));
+        self.materials.extend(materials::bind_all(self.gpu, materials, images, &self.white));
         self.materials.len() - materials.len()
     }
 
@@ -249,8 +257,9 @@ impl<'a> GeometryBuilder<'a> {
                     first_vertex: self.vertices.len() as u32,
                     command: 0,
                 };
-                self.draws
-                    .push(((self.materials[material].0, first_morph.is_none(), material), draw));
+                let GpuMaterial { shading, has_all_maps, .. } = self.materials[material];
+                let is_skinned = first_morph.is_some();
+                self.draws.push((BatchKey { shading, has_all_maps, is_skinned, material }, draw));
             }
             self.buckets.push(first_draw..self.draws.len());
             self.indices.extend(&level.indices);
@@ -269,14 +278,15 @@ impl<'a> GeometryBuilder<'a> {
         let mut last_key = None;
         for ((key, draw), command) in self.draws.iter_mut().sorted_by_key(|(key, _)| *key).zip(0..)
         {
-            let (shading, is_rigid, material) = *key;
+            let BatchKey { shading, has_all_maps, is_skinned, material } = *key;
             draw.command = command;
             match batches.last_mut().filter(|_| last_key == Some(*key)) {
                 Some(batch) => batch.commands.end += 1,
                 None => batches.push(DrawBatch {
                     shading,
-                    is_skinned: !is_rigid,
-                    material: self.materials[material].1.clone(),
+                    is_skinned,
+                    has_all_maps,
+                    material: self.materials[material].bind_group.clone(),
                     commands: command..command + 1,
                 }),
             }

@@ -32,15 +32,11 @@ pub(super) enum Shading {
     Blended,
 }
 
-impl Shading {
-    pub(super) fn of(material: Option<&Material>) -> Self {
-        match material.map(|material| material.alpha) {
-            None => Self::Plain,
-            Some(AlphaMode::Opaque) => Self::Opaque,
-            Some(AlphaMode::Mask(_)) => Self::Masked,
-            Some(AlphaMode::Blend) => Self::Blended,
-        }
-    }
+pub(super) struct GpuMaterial {
+    pub(super) shading: Shading,
+    /// Whether it has any beyond its base colour.
+    pub(super) has_all_maps: bool,
+    pub(super) bind_group: BindGroup,
 }
 
 /// These mirror `TextureMap` and `Material` in `shaders/mesh.wgsl`.
@@ -51,7 +47,7 @@ struct MapUniform {
     v: Vec4,
     offset: Vec2,
     strength: f32,
-    is_used: u32,
+    padding: u32,
 }
 
 #[repr(C)]
@@ -69,17 +65,17 @@ impl MapUniform {
             let weights = map.transform.matrix2.row(row);
             if map.uv_set == 0 { (weights, Vec2::ZERO) } else { (Vec2::ZERO, weights) }.into()
         });
-        Self { u, v, offset: map.transform.translation, strength: map.strength, is_used: 1 }
+        Self { u, v, offset: map.transform.translation, strength: map.strength, padding: 0 }
     }
 }
 
-/// A bind group for each material of one model or level.
+/// The materials of one model or level.
 pub(super) fn bind_all(
     gpu: &Gpu,
     materials: &[Material],
     images: &[RgbaImage],
     white: &TextureView,
-) -> Vec<BindGroup> {
+) -> Vec<GpuMaterial> {
     let mut textures = FxHashMap::default();
     let bind = |material: &Material| {
         let Material { base_color, metallic_roughness, normal, occlusion, emissive, .. } =
@@ -115,7 +111,15 @@ pub(super) fn bind_all(
         let sampled = sampled.iter().flat_map(|(view, sampler)| {
             [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]
         });
-        gpu.bind(MATERIAL, [buffer.as_entire_binding()].into_iter().chain(sampled))
+        GpuMaterial {
+            shading: match material.alpha {
+                AlphaMode::Opaque => Shading::Opaque,
+                AlphaMode::Mask(_) => Shading::Masked,
+                AlphaMode::Blend => Shading::Blended,
+            },
+            has_all_maps: maps[1..].iter().any(|(map, _)| map.is_some()),
+            bind_group: gpu.bind(MATERIAL, [buffer.as_entire_binding()].into_iter().chain(sampled)),
+        }
     };
     materials.iter().map(bind).collect()
 }

@@ -14,7 +14,6 @@ use super::{
     plan::DeferredPlan,
     shadow_plan::CasterPass,
     state::DeferredRenderer,
-    terrain::PATCH_INDICES,
 };
 use crate::{
     pipelines::{RenderSpec, begin_pass},
@@ -91,7 +90,7 @@ impl DeferredRenderer {
         let pass = &mut self.begin_compute(encoder, plan);
         pass.set_bind_group(1, &attachments.lighting, &[]);
         pass.set_bind_group(2, &plan.shadow_group, &[]);
-        self.gpu.dispatch_over(pass, pipelines::LIGHTING, attachments.size);
+        self.gpu.dispatch_over(pass, plan.lighting, attachments.size);
     }
 
     fn transparent_pass(
@@ -134,7 +133,7 @@ impl DeferredRenderer {
             self.gpu.dispatch_over(pass, spec, texture::size_of(&attachments.blooms[step]));
         }
         pass.set_bind_group(1, &attachments.tone_mapping[usize::from(plan.history.is_some())], &[]);
-        self.gpu.dispatch_over(pass, pipelines::TONE_MAPPING, attachments.size);
+        self.gpu.dispatch_over(pass, pipelines::tone_mapping(plan.passes), attachments.size);
         if let Some(history) = &plan.history {
             pass.set_bind_group(1, &attachments.anti_aliasing, &[]);
             pass.set_bind_group(2, history, &[]);
@@ -158,9 +157,7 @@ impl DeferredRenderer {
         pass.set_vertex_buffer(1, self.culler.visible.0.slice(..));
         pass.set_vertex_buffer(2, geometry.skins.slice(..));
         pass.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
-        for alike in
-            geometry.batches.chunk_by(|a, b| (a.shading, a.is_skinned) == (b.shading, b.is_skinned))
-        {
+        for alike in geometry.batches.chunk_by(|a, b| a.pipeline_key() == b.pipeline_key()) {
             let Some(spec) = purpose.spec(&alike[0]) else { continue };
             self.gpu.use_pipeline(pass, spec);
             // Without a fragment shader, materials make no difference.
@@ -178,13 +175,12 @@ impl DeferredRenderer {
         }
     }
 
-    fn draw_terrain(&self, pass: &mut RenderPass, spec: RenderSpec, patches: &[u32]) {
+    fn draw_terrain(&self, pass: &mut RenderPass, spec: RenderSpec, patches: &Range<u32>) {
         self.gpu.use_pipeline(pass, spec);
         pass.set_vertex_buffer(0, self.patches.buffer.slice(..));
         pass.set_index_buffer(self.patch_indices.slice(..), wgpu::IndexFormat::Uint32);
-        for first_vertex in patches {
-            pass.draw_indexed(0..PATCH_INDICES, first_vertex.cast_signed(), 0..1);
-        }
+        let offset = u64::from(patches.start) * COMMAND_BYTES as u64;
+        pass.multi_draw_indexed_indirect(self.patch_draws.buffer(), offset, patches.len() as u32);
     }
 
     fn draw_tinted(&self, pass: &mut RenderPass, spec: RenderSpec, vertices: &Range<u32>) {

@@ -11,12 +11,13 @@ use super::{
     terrain::{LAYERS, TERRAIN_LAYOUT},
 };
 use crate::{
+    Passes,
     bind_groups::{
         BindGroupKind,
         Binding::{ComparisonSampler, DynamicUniform, Image, Sampler, ShadowMap, Storage},
     },
     pipelines::{ComputeSpec, DepthTest, RenderSpec},
-    scene::TintedVertex,
+    scene::{Scene, TintedVertex},
 };
 
 /// A shader of `frame.wgsl`, `surface.wgsl` and these.
@@ -29,6 +30,15 @@ macro_rules! shader {
         ]
     };
 }
+
+/// The bits of `VARIANT` in `shaders/frame.wgsl`.
+const REFLECTIONS: u32 = 1;
+const SSAO: u32 = 2;
+const MOTION_BLUR: u32 = 4;
+const BLOOM: u32 = 8;
+const BACKDROP: u32 = 16;
+const WATER: u32 = 32;
+const ALL_MAPS: u32 = 64;
 
 pub(super) const FRAME: BindGroupKind =
     &[DynamicUniform, Sampler, Sampler, Image, Storage, Storage];
@@ -66,6 +76,7 @@ const MESH: RenderSpec = RenderSpec {
     depth: Some(NEARER),
     targets: &G_BUFFER,
     blend: None,
+    variant: None,
 };
 
 const CASTER: RenderSpec = RenderSpec { depth: Some(CASTING), targets: &[], ..MESH };
@@ -121,6 +132,7 @@ impl MeshPass {
             vertex: vertex[usize::from(batch.is_skinned)],
             fragment,
             buffers,
+            variant: (fragment.is_some() && batch.has_all_maps).then_some(REFLECTIONS | ALL_MAPS),
             ..base
         })
     }
@@ -164,29 +176,57 @@ pub(super) const DECALS: RenderSpec = RenderSpec {
 
 pub(super) const PARTICLES: RenderSpec = RenderSpec { vertex: "particle_vertex", ..DECALS };
 
-pub(super) const LIGHTING: ComputeSpec = ComputeSpec {
+const LIGHTING: ComputeSpec = ComputeSpec {
     sources: shader!("sky", "shadows", "brdf", "water", "lighting"),
     entry: "light",
     groups: &[FRAME, attachments::LIGHTING, SHADOWS],
+    variant: None,
 };
 
 const EXTRACT: ComputeSpec = ComputeSpec {
     sources: shader!("bloom"),
     entry: "extract",
     groups: &[FRAME, attachments::BLOOM],
+    variant: None,
 };
 
 pub(super) const BLOOM_STEPS: [ComputeSpec; 2] =
     [EXTRACT, ComputeSpec { entry: "blur", ..EXTRACT }];
 
-pub(super) const TONE_MAPPING: ComputeSpec = ComputeSpec {
+const TONE_MAPPING: ComputeSpec = ComputeSpec {
     sources: shader!("tone_mapping"),
     entry: "tone_mapping",
     groups: &[FRAME, RESOLVE],
+    variant: None,
 };
 
 pub(super) const ANTI_ALIASING: ComputeSpec = ComputeSpec {
     sources: shader!("anti_aliasing"),
     entry: "anti_alias",
     groups: &[FRAME, RESOLVE, HISTORY],
+    variant: None,
 };
+
+fn variant<const N: usize>(features: [(u32, bool); N]) -> Option<u32> {
+    Some(features.into_iter().filter_map(|(bit, is_on)| is_on.then_some(bit)).sum())
+}
+
+pub(super) fn lighting(scene: &Scene, passes: Passes) -> ComputeSpec {
+    let ground = scene.layout.as_ref().map(|layout| &layout.ground);
+    let has_water =
+        ground.is_some_and(|it| it.water_level().is_some() || it.ponds().next().is_some());
+    let features = [
+        (REFLECTIONS, passes.reflections),
+        (SSAO, passes.ssao),
+        (BACKDROP, ground.is_none()),
+        (WATER, has_water),
+    ];
+    ComputeSpec { variant: variant(features), ..LIGHTING }
+}
+
+pub(super) fn tone_mapping(passes: Passes) -> ComputeSpec {
+    ComputeSpec {
+        variant: variant([(MOTION_BLUR, passes.motion_blur), (BLOOM, passes.bloom)]),
+        ..TONE_MAPPING
+    }
+}

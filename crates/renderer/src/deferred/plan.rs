@@ -12,7 +12,7 @@ use super::{
     culling::{DrawList, Viewer},
     frustum::Frustum,
     lights::{self, LightUniform},
-    pipelines::SHADOWS,
+    pipelines::{self, SHADOWS},
     scenery::{CellQuery, Scattered, Tier, ZoneScenery},
     shadow_plan::{ShadowPlan, ShadowPlanner},
     state::{DeferredRenderer, ViewState},
@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Passes,
     daylight::Daylight,
+    pipelines::ComputeSpec,
     scene::{Actor, Camera, Scene},
 };
 
@@ -43,12 +44,13 @@ const SHADOWED_LIGHTS: usize = 16;
 pub(crate) struct DeferredPlan {
     pub(super) uniform: u32,
     pub(super) passes: Passes,
+    pub(super) lighting: ComputeSpec,
     pub(super) shadows: ShadowPlan,
     pub(super) shadow_group: BindGroup,
     pub(super) solids: Vec<DrawList>,
     pub(super) ghosts: Option<DrawList>,
     /// Its layers, and its patches.
-    pub(super) terrain: Option<(BindGroup, Vec<u32>)>,
+    pub(super) terrain: Option<(BindGroup, Range<u32>)>,
     pub(super) decals: Range<u32>,
     pub(super) particles: Range<u32>,
     pub(super) history: Option<BindGroup>,
@@ -61,7 +63,7 @@ pub(crate) struct DeferredPlan {
 struct SceneryPlan {
     props: Scattered,
     level: Option<DrawList>,
-    terrain: Option<(BindGroup, Vec<u32>)>,
+    terrain: Option<(BindGroup, Range<u32>)>,
 }
 
 impl DeferredRenderer {
@@ -146,6 +148,7 @@ impl DeferredRenderer {
                 .then(|| view.history.get_or_insert_with(create).advance()),
             uniform: self.uniforms.push(&inputs.to_bytes()),
             passes,
+            lighting: pipelines::lighting(scene, passes),
             shadow_group: self.bind_shadows(&shadows),
             shadows,
             solids: solids.into_iter().chain(level).collect(),
@@ -198,7 +201,8 @@ impl DeferredRenderer {
         let terrain = scenery.terrain.as_mut().map(|terrain| {
             let metres = terrain::RANGE_METRES.min(visibility);
             let query = PatchQuery { frustum, eye, metres, error, budget: within(PATCH_BUDGET) };
-            (terrain.layers.clone(), terrain.select(layout, &mut self.patches, query))
+            let draws = terrain.select(layout, &mut self.patches, query);
+            (terrain.layers.clone(), self.patch_draws.push(draws))
         });
         let level = scenery.level.as_ref();
         let level = level.and_then(|(geometry, pieces)| {

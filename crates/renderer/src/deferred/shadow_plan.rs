@@ -41,7 +41,7 @@ pub(super) struct CasterPass {
     pub(super) viewport: Option<[f32; 3]>,
     pub(super) lists: Vec<DrawList>,
     /// Its uniform, and its patches.
-    pub(super) terrain: Option<(u32, Vec<u32>)>,
+    pub(super) terrain: Option<(u32, Range<u32>)>,
 }
 
 #[derive(Default)]
@@ -193,7 +193,8 @@ impl ShadowPlanner<'_> {
             };
             let matrix = matrix * Mat4::from_translation(Vec3::NEG_Y * sunk);
             let uniform = self.shared.uniforms.push(bytemuck::bytes_of(&matrix));
-            pass.terrain = Some((uniform, terrain.select(layout, &mut self.shared.patches, query)));
+            let draws = terrain.select(layout, &mut self.shared.patches, query);
+            pass.terrain = Some((uniform, self.shared.patch_draws.push(draws)));
         }
         self.plan.updates.push((tile.view.clone(), vec![pass]));
     }

@@ -49,6 +49,7 @@ pub(crate) struct DeferredRenderer {
     pub(super) shadows: ShadowResources,
     pub(super) culler: Culler,
     pub(super) uniforms: UniformArena,
+    pub(super) patch_draws: DynamicBuffer<wgpu::util::DrawIndexedIndirectArgs>,
     pub(super) tinted: DynamicBuffer<TintedVertex>,
     /// Of all views together.
     pub(super) frames: u64,
@@ -116,6 +117,7 @@ impl DeferredRenderer {
             shadows,
             culler: Culler::new(gpu),
             uniforms: UniformArena::new::<WholeUniform>(gpu),
+            patch_draws: DynamicBuffer::new(gpu, BufferUsages::INDIRECT),
             tinted: DynamicBuffer::new(gpu, BufferUsages::VERTEX),
             frames: 0,
             cached_group: CachedBindGroup::default(),
@@ -139,6 +141,7 @@ impl DeferredRenderer {
     pub(crate) fn upload(&mut self) {
         let gpu = &self.gpu;
         self.uniforms.upload(gpu);
+        self.patch_draws.upload(gpu);
         self.tinted.upload(gpu);
         self.culler.upload(gpu, &self.instances.buffer, &self.geometry, &self.poses);
         let palettes = &self.poses.palettes.buffer;

@@ -40,7 +40,7 @@ struct FrameUniform {
     subject: Vec3,
     haze: f32,
     to_light: Vec3,
-    features: u32,
+    padding: u32,
     light: Vec3,
     night: f32,
     zenith: Vec3,
@@ -75,8 +75,6 @@ impl FrameInputs<'_> {
         let camera = &scene.camera;
         let zone = scene.layout.as_ref().map(|layout| layout.zone());
         let water = zone.map(|zone| zone.colors).unwrap_or_default().water;
-        let features =
-            [passes.reflections, passes.ssao, passes.motion_blur, passes.bloom, zone.is_none()];
         let to_texture = Mat4::from_translation(Vec3::new(0.5, 0.5, 0.0))
             * Mat4::from_scale(Vec3::new(0.5, -0.5, 1.0));
         let outside = Mat4::from_cols(Vec4::ZERO, Vec4::ZERO, Vec4::ZERO, Vec4::NEG_ONE);
@@ -103,11 +101,7 @@ impl FrameInputs<'_> {
             subject: camera.subject,
             haze: zone.map_or(0.0, |zone| 3.0 / zone.sky.visibility),
             to_light: daylight.to_light,
-            features: features
-                .into_iter()
-                .zip(0..)
-                .map(|(is_on, bit)| u32::from(is_on) << bit)
-                .sum(),
+            padding: 0,
             light: daylight.light,
             night: daylight.night,
             zenith: daylight.zenith,

@@ -6,6 +6,7 @@
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use content::model::{Model, Pose, PoseLayer};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use wgpu::{Buffer, BufferUsages};
 
@@ -112,16 +113,15 @@ impl MeshCache {
     /// Instancing: gathers models into one draw call for each mesh.
     pub(super) fn batch(
         &mut self,
-        mut models: DrawList,
+        models: DrawList,
         buffer: &mut DynamicBuffer<Instance>,
     ) -> Vec<DrawCall> {
+        let mut alike = FxHashMap::<MeshKey, Vec<Instance>>::default();
+        models.into_iter().for_each(|(key, instance)| alike.entry(key).or_default().push(instance));
         // Finer levels are nearer, and drawing those first reduces overdraw.
-        models.sort_unstable_by(|(a, _), (b, _)| {
-            (a.level, a.model).cmp(&(b.level, b.model)).then_with(|| a.pose.cmp(&b.pose))
-        });
-        let calls = models.chunk_by(|(one, _), (other, _)| one == other).map(|alike| {
-            let (key, _) = alike[0];
-            let instances = buffer.push(alike.iter().map(|(_, instance)| *instance));
+        let order = |(key, _): &(MeshKey, _)| (key.level, key.model, key.pose);
+        let calls = alike.into_iter().sorted_unstable_by_key(order).map(|(key, instances)| {
+            let instances = buffer.push(instances);
             let first_vertex = self.pose(key);
             self.needed = self.vertices.len();
             DrawCall { key, first_vertex, instances }

@@ -42,6 +42,7 @@ const GOURAUD: RenderSpec = RenderSpec {
     depth: Some(DepthTest { writes: true, ..OVERLAY }),
     targets: &[COLOR],
     blend: None,
+    variant: None,
 };
 
 const TEXTURED: RenderSpec = RenderSpec {

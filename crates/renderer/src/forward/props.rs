@@ -89,11 +89,12 @@ impl Prop {
     }
 
     /// As `camera` sees it: shrunk, if it would hide the player.
+    #[inline]
     pub(super) fn seen_by(&self, camera: &Camera) -> Instance {
-        if !self.gives_way {
+        let behind = -camera.ahead(self.foot());
+        if !self.gives_way || behind <= 0.5 {
             return self.instance;
         }
-        let behind = -camera.ahead(self.foot());
         let Camera { eye, subject, .. } = *camera;
         let rise =
             (eye.y - subject.y) * (behind - self.spread * 0.5) / (-camera.ahead(eye)).max(0.1);

@@ -30,6 +30,8 @@ pub struct Camera {
     pub view_projection: Mat4,
     /// Pixels that one metre covers at one metre's distance.
     pub focal_pixels: f32,
+    /// From the eye to the middle of the picture's side, and of its top, in pixels.
+    slant_pixels: Vec2,
     /// The directions of the picture's axes.
     pub right: Vec3,
     pub up: Vec3,
@@ -74,6 +76,7 @@ impl Camera {
             near,
             view_projection: projection * view,
             focal_pixels,
+            slant_pixels: (pixels / 2.0).map(|half| half.hypot(focal_pixels)),
             right: view.row(0).xyz(),
             up: view.row(1).xyz(),
         }
@@ -139,7 +142,7 @@ impl Camera {
         let half = self.size.to_vec2() / 2.0;
         // The centre's distance from each side of the frustum, and the radius, both scaled alike.
         let outside = (clip.xy().abs() - depth) * half;
-        let allowed = (half * half + self.focal_pixels.powi(2)).map(f32::sqrt) * radius;
+        let allowed = self.slant_pixels * radius;
         (depth >= -radius && depth - radius <= self.draw_distance && outside.cmple(allowed).all())
             .then_some(depth)
     }

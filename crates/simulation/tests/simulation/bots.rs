@@ -72,6 +72,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
         yaw: outwards.x.atan2(outwards.z),
         zoom: 0.45,
         target: None,
+        sees_far: false,
     };
     let distant = avatar.position() - outwards.normalize() * 14.0;
     let target = zone.near(distant, 3.0).find(|one| one.is_alive()).unwrap().id;

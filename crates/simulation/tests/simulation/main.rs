@@ -3,6 +3,7 @@
 mod adventure;
 mod bodies;
 mod bots;
+mod far_ring;
 mod faults;
 mod levels;
 mod market;

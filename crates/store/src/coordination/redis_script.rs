@@ -146,7 +146,10 @@ fn client_for(url: &str) -> Result<Client> {
             let unusable = |cause: &dyn std::fmt::Display| {
                 CoordinatorError::Certificate(format!("{file}: {cause}"))
             };
-            let root_cert = Some(std::fs::read(&**file).map_err(|error| unusable(&error))?);
+            let root_cert = Some(
+                protocol::read_file(&**file, protocol::limits::INPUT_FILE_MIB)
+                    .map_err(|error| unusable(&error))?,
+            );
             Client::build_with_tls(address, TlsCertificates { client_tls: None, root_cert })
                 .map_err(|error| unusable(&error))
         }

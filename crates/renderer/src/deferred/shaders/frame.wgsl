@@ -30,7 +30,6 @@ struct Frame {
     haze: f32,
     // The sun by day, and the moon by night.
     to_light: vec3f,
-    features: u32,
     light: vec3f,
     night: f32,
     zenith: vec3f,
@@ -57,15 +56,22 @@ struct Frame {
 const PI = 3.14159265;
 const LUMA = vec3f(0.2126, 0.7152, 0.0722);
 
+// Features are compiled in, and not read from the uniform. Mesa compiles a shader anew for each frame
+// if a branch depends on uniforms alone.
+override VARIANT = 1u;
+
 const REFLECTIONS = 1u;
 const SSAO = 2u;
 const MOTION_BLUR = 4u;
 const BLOOM = 8u;
 // The scene is one model, against a plain backdrop.
 const BACKDROP = 16u;
+const HAS_WATER = 32u;
+// A material has maps beyond its base colour. Those that it lacks are white.
+const ALL_MAPS = 64u;
 
 fn has(feature: u32) -> bool {
-    return (frame.features & feature) != 0u;
+    return (VARIANT & feature) != 0u;
 }
 
 fn ray_through(pixel: vec2f) -> vec3f {

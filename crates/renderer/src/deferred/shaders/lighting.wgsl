@@ -57,11 +57,11 @@ fn light(@builtin(global_invocation_id) id: vec3u) {
             surface.occlusion *= ambient_visibility(pixel, metres, surface.normal);
         }
         shaded = shade(surface, frame.eye + ray * metres, -direction, pixel);
-        is_pond = surface.kind == WATER;
+        is_pond = has(HAS_WATER) && surface.kind == WATER;
     }
     var color = shaded.color;
     let to_water = (frame.water_level - frame.eye.y) / min(ray.y, -1e-6);
-    let is_submerged = ray.y < 0.0 && to_water > 0.0 && to_water < min(metres, SKY_METRES) && frame.water_level > -SKY_METRES;
+    let is_submerged = has(HAS_WATER) && ray.y < 0.0 && to_water > 0.0 && to_water < min(metres, SKY_METRES) && frame.water_level > -SKY_METRES;
     if is_submerged {
         color = through_water(shaded, (metres - to_water) * length(ray), (metres - to_water) * -ray.y);
         metres = to_water;

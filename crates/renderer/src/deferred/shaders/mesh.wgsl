@@ -117,7 +117,6 @@ struct TextureMap {
     v: vec4f,
     offset: vec2f,
     strength: f32,
-    is_used: u32,
 }
 
 struct Material {
@@ -195,20 +194,14 @@ fn mapped_normal(in: Mapped) -> vec3f {
 fn mapped_surface(in: Mapped, texel: vec3f) -> Surface {
     let color = in.color.rgb * texel;
     var surface = plain_surface(in.normal, vec4f(color, in.color.a), in.state.xyz);
-    if material.maps[1].is_used != 0u {
+    var emission = material.emission;
+    if has(ALL_MAPS) {
         let finish = textureSample(metallic_roughness_map, metallic_roughness_sampler, uv_of(material.maps[1], in.uvs));
+        let occlusion = textureSample(occlusion_map, occlusion_sampler, uv_of(material.maps[3], in.uvs)).r;
         surface.roughness *= finish.g;
         surface.metal *= finish.b;
-    }
-    if material.maps[2].is_used != 0u {
         surface.normal = mapped_normal(in);
-    }
-    if material.maps[3].is_used != 0u {
-        let occlusion = textureSample(occlusion_map, occlusion_sampler, uv_of(material.maps[3], in.uvs)).r;
         surface.occlusion = mix(1.0, occlusion, material.maps[3].strength);
-    }
-    var emission = material.emission;
-    if material.maps[4].is_used != 0u {
         emission *= textureSample(emissive_map, emissive_sampler, uv_of(material.maps[4], in.uvs)).rgb;
     }
     surface.emission += select(emission, color, material.is_unlit != 0u);

@@ -41,7 +41,10 @@ fn irradiance(normal: vec3f) -> vec3f {
 // The sky and the ground, as a surface of some roughness mirrors them.
 fn environment(direction: vec3f, roughness: f32) -> vec3f {
     let blur = 0.01 + roughness * roughness * 1.5;
-    let sharp = mix(frame.ground_light.rgb * 0.7, clear_sky(direction), smoothstep(-blur, blur, direction.y));
+    // Far ground is hazy, which keeps an upright metal from going dark.
+    let low = 1.0 + min(direction.y, 0.0);
+    let ground = mix(frame.ground_light.rgb, frame.horizon * 0.7, low * low * low * 0.8);
+    let sharp = mix(ground, clear_sky(direction), smoothstep(-blur, blur, direction.y));
     return mix(sharp, irradiance(direction), roughness * roughness);
 }
 

@@ -87,9 +87,14 @@ fn terrain_fragment(in: Ground) -> GBuffer {
     let rock = 1.0 - smoothstep(-0.03, 0.03, normal.y - terrain.steepest - in.cover.w * 0.04 + fine.r * 0.12 + broad.r * 0.15 * in.cover.w);
     if rock > 0.0 {
         let side = normal.x * normal.x / max(dot(normal.xz, normal.xz), 1e-4);
-        let east = layer(rock_map, terrain.rock, Footprint(in.world.zy, across.zy, down.zy));
-        let south = layer(rock_map, terrain.rock, Footprint(in.world.xy, across.xy, down.xy));
+        // Mountains take the same texture at a larger scale, where it would otherwise show its repeats.
+        let tint = terrain.rock * vec4f(1.0, 1.0, 1.0, select(1.0, 0.08, in.cover.w > 0.99));
+        let east = layer(rock_map, tint, Footprint(in.world.zy, across.zy, down.zy));
+        let south = layer(rock_map, tint, Footprint(in.world.xy, across.xy, down.xy));
         albedo = mix(albedo, mix(south, east, smoothstep(0.3, 0.7, side)) * (1.0 + broad.a * 0.5), rock);
+        // A cliff shows its facets.
+        let facet = normalize(cross(down, across));
+        normal = mix(normal, facet * sign(facet.y), rock * 0.6 * (1.0 - in.cover.w));
         roughness = mix(1.0, 0.85, rock);
     }
     let tilt = fine.gb * (0.25 + rock * 0.9) + broad.gb * in.cover.w * (0.5 + rock);

@@ -19,7 +19,7 @@ pub(in crate::deferred) const LAYERS: BindGroupKind =
     &[Uniform, Image, Image, Image, Image, Sampler];
 
 /// Metres to one repeat of the built-in grass, earth, sand and rock.
-const PATTERN_METRES: [f32; 4] = [5.0, 4.0, 4.0, 19.0];
+const PATTERN_METRES: [f32; 4] = [5.0, 4.0, 4.0, 31.0];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -9,14 +9,12 @@ use content::ZoneLayout;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
-use wgpu::BindGroup;
+use wgpu::{BindGroup, util::DrawIndexedIndirectArgs};
 
 use self::patch::{Patch, PatchKey};
 pub(super) use self::{
     layers::LAYERS,
-    patch::{
-        APRON_METRES, PATCH_INDICES, TERRAIN_LAYOUT, TerrainVertex, is_on_apron, patch_indices,
-    },
+    patch::{APRON_METRES, TERRAIN_LAYOUT, TerrainVertex, is_on_apron, patch_indices},
     patterns::Patterns,
 };
 use super::{
@@ -39,8 +37,29 @@ const DETAIL_SIDES: f32 = 1.0;
 
 pub(super) struct ZoneTerrain {
     pub(super) layers: BindGroup,
-    patches: FxHashMap<PatchKey, Patch>,
-    uses: u64,
+    roots: FxHashMap<PatchKey, QuadNode>,
+    /// In all the trees.
+    nodes: usize,
+    batch: u64,
+}
+
+struct QuadNode {
+    key: PatchKey,
+    patch: Patch,
+    children: Option<Box<[QuadNode; 4]>>,
+    /// The batch that last looked at its children.
+    last_split: u64,
+}
+
+/// One walk down the trees.
+struct Selection<'a> {
+    layout: &'a ZoneLayout,
+    pool: &'a mut Pool<TerrainVertex>,
+    query: PatchQuery<'a>,
+    batch: u64,
+    nodes: &'a mut usize,
+    /// The bits of each patch's distance, and its first vertex.
+    patches: Vec<(u32, u32)>,
 }
 
 pub(super) struct PatchQuery<'a> {
@@ -55,57 +74,97 @@ pub(super) struct PatchQuery<'a> {
 
 impl ZoneTerrain {
     pub(super) fn new(gpu: &Gpu, layout: &ZoneLayout, patterns: &Patterns) -> Self {
-        Self { layers: layers::bind(gpu, layout, patterns), patches: FxHashMap::default(), uses: 0 }
+        let layers = layers::bind(gpu, layout, patterns);
+        Self { layers, roots: FxHashMap::default(), nodes: 0, batch: 0 }
     }
 
     /// Drops the patches that have gone longest unused, once there are too many.
     pub(super) fn begin_batch(&mut self) {
-        self.uses += 1;
-        if self.patches.len() > MOST_PATCHES {
-            let mut uses: Vec<_> = self.patches.values().map(|patch| patch.last_use).collect();
-            let (_, &mut cutoff, _) = uses.select_nth_unstable(MOST_PATCHES / 4);
-            self.patches.retain(|_, patch| patch.last_use > cutoff);
+        self.batch += 1;
+        if self.nodes > MOST_PATCHES {
+            let mut uses = Vec::new();
+            self.roots.values().for_each(|root| root.list_splits(&mut uses));
+            let quarter = uses.len() / 4;
+            let (_, &mut cutoff, _) = uses.select_nth_unstable(quarter);
+            self.nodes = self.roots.values_mut().map(|root| root.prune(cutoff)).sum();
         }
     }
 
-    /// The first vertex of each patch to draw, the nearest first.
+    /// A draw of each patch, the nearest first.
     pub(super) fn select(
         &mut self,
         layout: &ZoneLayout,
         pool: &mut Pool<TerrainVertex>,
-        mut query: PatchQuery,
-    ) -> Vec<u32> {
+        query: PatchQuery,
+    ) -> impl Iterator<Item = DrawIndexedIndirectArgs> + use<> {
         let [first, last] = [-query.metres, query.metres]
             .map(|by| ((query.eye.xz() + by) / ROOT_METRES).floor().as_ivec2());
         let level = PatchKey::level_for(ROOT_METRES, layout);
-        let roots = iproduct!(first.x..=last.x, first.y..=last.y);
-        let mut pending: Vec<_> =
-            roots.map(|(x, z)| PatchKey { level, cell: IVec2::new(x, z) }).collect();
-        let mut selected = Vec::new();
-        while let Some(key) = pending.pop() {
-            let patch = self.patches.entry(key).or_insert_with(|| Patch::new(layout, key, pool));
-            patch.last_use = self.uses;
-            let metres = distance_to_box(query.eye, patch.bounds);
-            if metres > query.metres || !query.frustum.sees_box(patch.bounds) {
-                continue;
-            }
-            let first_vertex = patch.vertices.range.start;
-            let is_near = query.error.y > 0.0
-                && patch.is_in_zone
-                && metres < key.metres(layout) * DETAIL_SIDES;
-            let is_coarse = is_near || patch.error > query.error.x + query.error.y * metres;
-            let children = key.children().filter(|_| is_coarse);
-            let missing =
-                children.iter().flatten().filter(|it| !self.patches.contains_key(it)).count();
-            match children.filter(|_| missing <= query.budget) {
-                Some(children) => {
-                    query.budget -= missing;
-                    pending.extend(children);
-                }
-                None => selected.push((metres.to_bits(), first_vertex)),
-            }
+        let Self { roots, nodes, batch, .. } = self;
+        let mut selection =
+            Selection { layout, pool, query, batch: *batch, nodes, patches: Vec::new() };
+        for (x, z) in iproduct!(first.x..=last.x, first.y..=last.y) {
+            let key = PatchKey { level, cell: IVec2::new(x, z) };
+            let root = roots.entry(key).or_insert_with(|| selection.make(key));
+            selection.visit(root);
         }
-        selected.sort_unstable();
-        selected.into_iter().map(|(_, first_vertex)| first_vertex).collect()
+        selection.patches.sort_unstable();
+        selection.patches.into_iter().map(|(_, first_vertex)| DrawIndexedIndirectArgs {
+            index_count: patch::PATCH_INDICES,
+            instance_count: 1,
+            base_vertex: first_vertex.cast_signed(),
+            ..Default::default()
+        })
+    }
+}
+
+impl QuadNode {
+    fn list_splits(&self, batches: &mut Vec<u64>) {
+        if let Some(children) = &self.children {
+            batches.push(self.last_split);
+            children.iter().for_each(|child| child.list_splits(batches));
+        }
+    }
+
+    /// Keeps what was used after a `batch`, and counts it.
+    fn prune(&mut self, batch: u64) -> usize {
+        self.children.take_if(|_| self.last_split <= batch);
+        let children = self.children.iter_mut().flat_map(|children| children.iter_mut());
+        1 + children.map(|child| child.prune(batch)).sum::<usize>()
+    }
+}
+
+impl Selection<'_> {
+    fn make(&mut self, key: PatchKey) -> QuadNode {
+        *self.nodes += 1;
+        let patch = Patch::new(self.layout, key, self.pool);
+        QuadNode { key, patch, children: None, last_split: 0 }
+    }
+
+    fn visit(&mut self, node: &mut QuadNode) {
+        let QuadNode { key, patch, children, last_split } = node;
+        let PatchQuery { eye, error, frustum, budget, .. } = self.query;
+        let metres = distance_to_box(eye, patch.bounds);
+        if metres > self.query.metres || !frustum.sees_box(patch.bounds) {
+            return;
+        }
+        let is_near =
+            error.y > 0.0 && patch.is_in_zone && metres < key.metres(self.layout) * DETAIL_SIDES;
+        let is_coarse = is_near || patch.error > error.x + error.y * metres;
+        if is_coarse
+            && children.is_none()
+            && let Some(keys) = key.children()
+            && let Some(left) = budget.checked_sub(keys.len())
+        {
+            self.query.budget = left;
+            *children = Some(Box::new(keys.map(|key| self.make(key))));
+        }
+        match children.as_mut().filter(|_| is_coarse) {
+            Some(children) => {
+                *last_split = self.batch;
+                children.iter_mut().for_each(|child| self.visit(child));
+            }
+            None => self.patches.push((metres.to_bits(), patch.vertices.range.start)),
+        }
     }
 }

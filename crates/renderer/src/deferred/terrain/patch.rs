@@ -17,7 +17,7 @@ const SQUARES: i32 = 16;
 /// Its vertices along a side, the outermost of which hang down as a skirt that hides cracks.
 const SIDE: i32 = SQUARES + 3;
 
-pub(in crate::deferred) const PATCH_INDICES: u32 = ((SIDE - 1) * (SIDE - 1) * 6) as u32;
+pub(super) const PATCH_INDICES: u32 = ((SIDE - 1) * (SIDE - 1) * 6) as u32;
 
 /// For this far outside a zone the ground is its own, with its scatters. Then mountains begin.
 pub(in crate::deferred) const APRON_METRES: f32 = 110.0;
@@ -72,7 +72,6 @@ pub(super) struct Patch {
     /// Metres by which it strays from the ground.
     pub(super) error: f32,
     pub(super) is_in_zone: bool,
-    pub(super) last_use: u64,
 }
 
 impl Patch {
@@ -119,7 +118,6 @@ impl Patch {
             bounds: [at_height(corner, lowest), at_height(corner + metres, highest)],
             error,
             is_in_zone: (corner + metres).min_element() >= 0.0 && corner.max_element() <= zone,
-            last_use: 0,
         }
     }
 }

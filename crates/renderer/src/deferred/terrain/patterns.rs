@@ -68,12 +68,13 @@ fn sand(at: Vec2) -> Vec4 {
 
 /// Its rows are level, and show as strata.
 fn rock(at: Vec2) -> Vec4 {
-    let warped = at + Vec2::from([8, 9].map(|seed| fractal(seed, at, IVec2::splat(6), 3))) * 0.05;
-    let (nearest, next, slab) = cells(10, warped, 6);
+    let warped = at + Vec2::from([8, 9].map(|seed| fractal(seed, at, IVec2::splat(6), 3))) * 0.07;
+    let (nearest, next, slab) = cells(10, warped * Vec2::new(2.0, 1.0), 4);
     let crack = (1.0 - (next - nearest) * 9.0).max(0.0);
-    let strata = fractal(11, warped, IVec2::new(2, 14), 3);
+    let strata = fractal(11, warped, IVec2::new(3, 16), 4);
     shade(
-        Vec3::splat((slab - 0.5) * 0.35 - crack * 0.4 - 0.1) + Vec3::new(0.4, 0.34, 0.26) * strata,
+        Vec3::splat((slab - 0.5) * 0.3 - crack * slab * 0.3 - 0.1)
+            + Vec3::new(0.4, 0.34, 0.26) * strata,
     )
 }
 
