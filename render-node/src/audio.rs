@@ -174,6 +174,27 @@ mod tests {
     }
 
     #[test]
+    fn music_keeps_its_sides_and_loops_without_a_gap() {
+        let frames = 1500_u32;
+        let format = [1, 2, 48_000, 0, 0xEE00, 2, 4, 16].map(u16::to_le_bytes).concat();
+        let samples = [8192_i16, 0].map(i16::to_le_bytes).concat().repeat(frames as usize);
+        let sizes = [36 + frames * 4, 16, frames * 4].map(u32::to_le_bytes);
+        let wav =
+            [b"RIFF", &sizes[0][..], b"WAVEfmt ", &sizes[1], &format, b"data", &sizes[2], &samples];
+        let mut files = content::PackFiles::bundled();
+        let (_, sounds) = files.iter().find(|(path, _)| *path == "sounds.toml").unwrap();
+        files.insert("sounds.toml", [sounds, b"\n[theme]\nfile = 'theme.wav'"].concat());
+        files.insert("theme.wav", wav.concat());
+        let pack = Pack::load(&files).unwrap();
+        let mut mixer = AudioMixer::default();
+        mixer.music.set(pack.sounds.position("theme"));
+
+        let played: Vec<_> = (0..5).flat_map(|_| mixer.mix(&pack)).collect();
+
+        assert!(played.iter().all(|[left, right]| *left > 0.1 && *right == 0.0));
+    }
+
+    #[test]
     fn a_sound_comes_from_its_side_of_the_picture_and_fades_with_distance() {
         let [left, right] = energy_from(Vec2::new(8.0, 0.0), 0.0);
         assert!(right > left * 4.0);

@@ -115,3 +115,22 @@ fn what_terrain_tools_save_is_read() {
         );
     }
 }
+
+#[test]
+fn a_snapshot_is_taken_at_the_hour_that_is_named() {
+    let pack = pack_with_house();
+    let out = scratch_path("view.png");
+    let at = |hour| {
+        let camera = args!["--eye", "40,9,40", "--target", "28,28", "--size", "160x90"];
+        let options = args!["--zone", "house", "--hour", hour, "--out", out];
+        run(args!["content", "snapshot", pack.folder, camera, options])
+    };
+
+    let [noon, midnight] = ["12", "0"].map(|hour| {
+        at(hour).assert_exit(0);
+        decode_frames(&out).remove(0)
+    });
+
+    assert!(noon.difference(&midnight) > 0.3);
+    at("25").assert_refused(2, "--hour");
+}

@@ -131,3 +131,25 @@ fn real_captures_give_their_known_figures() {
         }
     }
 }
+
+#[test]
+fn frames_that_were_presented_in_bursts_and_shown_evenly_have_both_times_and_a_note() {
+    let rows = ["game.exe,0.3,10", "game.exe,0.3,10", "game.exe,29.4,10"].repeat(10).join("\n");
+    let header = "Application,MsBetweenPresents,MsBetweenDisplayChange";
+    let bursts = scratch_file("bursts.csv", format!("{header}\n{rows}"));
+    let even = scratch_file("even.csv", format!("{header}\n{}", "game.exe,10,10\n".repeat(30)));
+
+    let results = result_of(args!["profile", bursts, even, steady_file()]);
+
+    assert_eq!([&results[0]["p90_ms"], &results[0]["shown"]["p90_ms"]], [29.4, 10.0]);
+    assert_match(results[0]["notes"][0].text(), "shown with a p50 of 10.00 ms");
+    assert_eq!(results[1]["notes"], json!([]));
+    assert_eq!(results[2]["shown"], Value::Null);
+}
+
+#[test]
+fn a_file_without_an_end_is_refused_by_each_command_that_reads_one() {
+    for command in [&["profile"][..], &["serve", "--config"], &["loadtest", "--scenario"]] {
+        run(args![command.to_vec(), "/dev/zero"]).assert_refused(2, ["/dev/zero", "over 1 MiB"]);
+    }
+}

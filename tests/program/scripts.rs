@@ -221,6 +221,18 @@ fn content_check_names_a_scripts_mistake_with_its_file_and_line() {
 }
 
 #[test]
+fn a_scripts_bad_argument_is_named_in_the_authors_words() {
+    let pack = Pack { folder: scratch_path("pack") };
+    run(args!["content", "export", pack.folder]).assert_exit(0);
+    pack.write("scripts/a.luau", "world.announce({}, 'Hello')\nreturn {}");
+
+    let result = run(args!["content", "check", pack.folder, "--json"]).assert_exit(2).json();
+
+    let message = result["problems"][0]["message"].text();
+    assert_match(message, "^argument 1 of `announce` must be a whole number.*, not this table$");
+}
+
+#[test]
 fn bench_bus_times_each_way_of_calling() {
     let result = result_of(["bench", "bus"]);
 

@@ -124,6 +124,7 @@ impl RealmcastServer {
                     }
                     LinkRequest::Subscribe(region) => subscriptions.push((link, region, true)),
                     LinkRequest::Unsubscribe(region) => subscriptions.push((link, region, false)),
+                    LinkRequest::WatchAfar(_) => unreachable!("no player here sees far"),
                 }
             }
         }

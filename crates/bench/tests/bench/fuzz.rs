@@ -138,6 +138,7 @@ fn datagrams_to_the_world() {
     });
     let mut samples = Vec::new();
     LinkRequest::Subscribe(RegionId { zone: ZONE, cell: Cell { x: 1, z: 2 } }).pack(&mut samples);
+    LinkRequest::WatchAfar(RegionId { zone: ZONE, cell: Cell { x: 3, z: 2 } }).pack(&mut samples);
     LinkRequest::Input {
         seat: protocol::Seat(1),
         number: 2,

@@ -136,6 +136,18 @@ fn a_pond_and_a_lake_mirror_what_stands_beside_them() {
 }
 
 #[test]
+fn a_pond_of_lava_glows_at_night() {
+    let [water, lava] = [false, true].map(|lava| {
+        let zone = format!("ponds = [{{ at = [100, 100], radius = 8 }}]\nlava = {lava}\ncolors = {{ water = ['#ff8020', '#ff8020'] }}");
+        let mut canvas = ZoneCanvas::with_zone(PackFiles::bundled(), &zone);
+        let scene = at_hour(&canvas.scene([100.0, 12.0, 110.0], [100.0, 0.0, 100.0]), 0.0);
+        color_at(&canvas.draw(&scene, medium()), &scene, [100.0, 0.0, 100.0]).x
+    });
+
+    assert!(lava > 200.0 && water < 130.0, "{lava} {water}");
+}
+
+#[test]
 fn a_hall_is_dim_by_day_and_lit_by_its_own_braziers_which_do_not_shine_through_its_walls() {
     let mut canvas = ZoneCanvas::bundled("heights");
     let inside = canvas.scene([128.0, 29.5, 67.0], [128.0, 28.0, 60.0]);

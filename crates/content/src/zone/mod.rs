@@ -81,6 +81,9 @@ pub struct Zone {
     pub textures: GroundTextures,
     /// The height above which snow lies.
     pub snow: Option<f32>,
+    /// Whether its ponds glow, and mirror nothing.
+    #[serde(default)]
+    pub lava: bool,
     #[serde(default)]
     pub sky: Sky,
     #[serde(default)]

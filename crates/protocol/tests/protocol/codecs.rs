@@ -54,8 +54,14 @@ fn body_change() -> impl Strategy<Value = BodyChange> {
 }
 
 fn changes() -> impl Strategy<Value = RegionChanges> {
-    let effect = (id(), option::of(id()), any::<u16>()).prop_map(|(subject, other, amount)| {
-        Effect { subject, other, kind: EffectKind::Hurt { amount } }
+    let kind = prop_oneof![
+        any::<u16>().prop_map(|amount| EffectKind::Hurt { amount }),
+        any::<u8>().prop_map(|emote| EffectKind::Emoted { emote }),
+    ];
+    let effect = (id(), option::of(id()), kind).prop_map(|(subject, other, kind)| Effect {
+        subject,
+        other,
+        kind,
     });
     let change = (id(), status()).prop_map(|(id, status)| StatusChange { id, status });
     (
@@ -99,6 +105,7 @@ fn request() -> impl Strategy<Value = LinkRequest> {
     prop_oneof![
         region().prop_map(LinkRequest::Subscribe),
         region().prop_map(LinkRequest::Unsubscribe),
+        region().prop_map(LinkRequest::WatchAfar),
         input
     ]
 }
@@ -107,13 +114,13 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn changes_survive_being_cut_into_datagrams_that_decode_alone(sent in changes(), first: u16) {
+    fn changes_survive_being_cut_into_datagrams_that_decode_alone(sent in changes(), first: u16, is_far: bool) {
         let mut buffer = ChunkBuffer::default();
         let mut packer = Packer::default();
         let mut sequence = first;
         let chunks = buffer.push_changes(Cell { x: 3, z: 9 }, &mut sequence, &sent);
         packer.begin(Tick(77), TICK);
-        packer.chunks(ZoneId(5), &buffer, chunks);
+        packer.chunks_of(if is_far { Ring::Far } else { Ring::Near }, ZoneId(5), &buffer, chunks);
 
         let mut received = RegionChanges::default();
         let mut part = RegionChanges::default();
@@ -125,7 +132,8 @@ proptest! {
             while let Some(item) = datagram.next_item(&mut part).unwrap() {
                 expected = expected.wrapping_add(1);
                 let header = ChunkHeader { cell: Cell { x: 3, z: 9 }, sequence: expected, kind: ChunkKind::Changes };
-                prop_assert_eq!(item, DatagramItem::Chunk(ZoneId(5), header));
+                let chunk = if is_far { DatagramItem::FarChunk(ZoneId(5), header.cell) } else { DatagramItem::Chunk(ZoneId(5), header) };
+                prop_assert_eq!(item, chunk);
                 received.moved.append(&mut part.moved);
                 received.statuses.append(&mut part.statuses);
                 received.effects.append(&mut part.effects);

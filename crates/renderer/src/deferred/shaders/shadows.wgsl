@@ -56,10 +56,11 @@ fn sun_visibility(world: vec3f, normal: vec3f) -> f32 {
     return lit;
 }
 
-// From a map of the scenery as it is seen from straight above.
+// From a map of the scenery as it is seen from straight above. It is read far enough before a wall that
+// no tap falls behind it, above a floor and below a ceiling.
 fn sky_visibility(world: vec3f, normal: vec3f) -> f32 {
-    let place = place_in(sky_shadows, 3u, world + vec3f(0.0, 0.5, 0.0), normal * vec3f(0.7, 0.0, 0.7));
-    return mix(1.0, mix(INDOORS, 1.0, filtered(sky_shadows, place, 1.2)), place.w);
+    let place = place_in(sky_shadows, 3u, world + vec3f(0.0, clamp(normal.y * 1.5, -0.5, 0.5), 0.0), normal * vec3f(1.0, 0.0, 1.0));
+    return mix(1.0, mix(INDOORS, 1.0, filtered(sky_shadows, place, 0.5)), place.w);
 }
 
 // A light has the six faces of a cube side by side, and two lights share a row.

@@ -9,6 +9,7 @@ struct Terrain {
     // The upward part of a normal at which rock begins.
     steepest: f32,
     snow: f32,
+    lava: f32,
 }
 
 @group(1) @binding(0) var<uniform> terrain: Terrain;
@@ -104,6 +105,10 @@ fn terrain_fragment(in: Ground) -> GBuffer {
 
     if in.cover.y < 0.0 {
         let color = mix(frame.water[0].rgb, frame.water[1].rgb, smoothstep(0.3, 3.5, -in.cover.y));
+        if terrain.lava > 0.0 {
+            let heat = smoothstep(0.0, 0.5, -in.cover.y) * (1.1 + fine.a * 1.5);
+            return pack_surface(Surface(albedo, 1.0, normal, 1.0, color * color * heat, 0.0, STILL));
+        }
         return pack_surface(Surface(mix(albedo, color * 0.7, smoothstep(0.0, 0.7, -in.cover.y)), 1.0, vec3f(0.0, 1.0, 0.0), 1.0, vec3f(0.0), 0.0, WATER));
     }
     return pack_surface(Surface(saturate(albedo), 1.0, normal, roughness, vec3f(0.0), 0.0, STILL));

@@ -28,7 +28,8 @@ struct TerrainUniform {
     tints: [Vec4; 5],
     steepest: f32,
     snow: f32,
-    padding: [f32; 2],
+    lava: f32,
+    padding: f32,
 }
 
 pub(super) fn bind(gpu: &Gpu, layout: &ZoneLayout, patterns: &Patterns) -> BindGroup {
@@ -51,7 +52,8 @@ pub(super) fn bind(gpu: &Gpu, layout: &ZoneLayout, patterns: &Patterns) -> BindG
         // A zone in which any slope can be walked has cliffs all the same.
         steepest: layout.ground.slope.min(60.0).to_radians().cos(),
         snow: zone.snow.unwrap_or(1e5),
-        padding: [0.0; 2],
+        lava: zone.lava.into(),
+        padding: 0.0,
     };
     let buffer = gpu.create_buffer_with(&[uniform], BufferUsages::UNIFORM);
     let views = [0, 1, 2, 3].map(|layer| match own[layer] {
