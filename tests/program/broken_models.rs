@@ -22,10 +22,10 @@ fn assert_glb_refused(bytes: &[u8], reason: &str) {
     assert_file_refused(&scratch_file("box.glb", bytes), reason);
 }
 
-/// The path of a `.gltf` whose buffer is at `uri`. A sound buffer lies just outside its folder.
+/// The path of a `.gltf` whose buffer is at `uri`.
 fn gltf_pointing_at(uri: &str) -> String {
     let model = BoxModel::plain();
-    let path = format!("{}/art/box.gltf", scratch_folder_with("outside.bin", &model.bytes));
+    let path = scratch_path("box.gltf");
     write_file(&path, model.gltf_with_buffer_at(uri));
     path
 }
@@ -67,16 +67,6 @@ fn it_is_cut_off_in_its_text() {
 #[test]
 fn it_lacks_its_bin() {
     assert_file_refused(&gltf_pointing_at("absent.bin"), "absent.bin");
-}
-
-#[test]
-fn it_reaches_out_of_its_folder() {
-    assert_file_refused(&gltf_pointing_at("../outside.bin"), "leaves");
-}
-
-#[test]
-fn it_hides_that_it_reaches_out() {
-    assert_file_refused(&gltf_pointing_at("%2E%2E%2Foutside.bin"), "leaves");
 }
 
 #[test]

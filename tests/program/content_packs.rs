@@ -151,6 +151,20 @@ fn a_models_path_may_not_leave_the_pack() {
 }
 
 #[test]
+fn a_models_buffer_may_not_leave_the_pack_however_its_path_is_written() {
+    let model = BoxModel::plain();
+    let outside = scratch_folder_with("box.bin", &model.bytes);
+    let (_, name) = outside.rsplit_once('/').unwrap();
+
+    for uri in [format!("../../{name}/box.bin"), format!("%2E%2E%2F%2E%2E%2F{name}/box.bin")] {
+        let pack = Pack::bundled();
+        pack.write("models/box.gltf", model.gltf_with_buffer_at(&uri));
+        set_warrior_model(&pack, "models/box.gltf", "");
+        assert_one_problem(&pack, "box.gltf", "leaves the pack");
+    }
+}
+
+#[test]
 fn a_link_may_not_leave_the_pack() {
     let pack = Pack::bundled();
     symlink(scratch_file("box.glb", BoxModel::plain().glb()), pack.path("models/box.glb")).unwrap();

@@ -40,6 +40,7 @@ mod quest;
 mod reader;
 mod rules;
 mod skill;
+mod sockets;
 mod sound;
 mod validate;
 mod zone;

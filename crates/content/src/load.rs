@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use crate::{
-    BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack, PackFiles, Problems, Quest,
-    Skill, Zone,
-    animation::check_aliases,
+    AnimationName, AnimationState, BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack,
+    PackFiles, Problems, Quest, Skill, Zone,
     layout::Site,
     locations::linked_zones,
     migration::Migration,
@@ -143,5 +142,24 @@ impl Pack {
             archive,
             hash,
         })
+    }
+}
+
+/// A key of a model's `animations` that nothing asks for is a typo.
+fn check_aliases(pack: &Pack, reader: &mut PackReader) {
+    let skills = || pack.skills.items().iter().map(|skill| &skill.look.animation);
+    let asked = || {
+        AnimationState::names().chain(skills().chain(pack.rules.emotes.values()).map(|it| &*it.0))
+    };
+    for (id, asset) in pack.models.entries().filter(|_| pack.skills.is_complete()) {
+        for AnimationName(alias) in
+            asset.aliases.iter().filter(|it| asked().all(|name| name != it.0))
+        {
+            let hint = crate::document::did_you_mean(alias, asked());
+            let message = format!(
+                "has a clip for \"{alias}\", which is no state, skill's or emote's animation{hint}"
+            );
+            reader.entry(&MODELS, id).within("animations").fail(alias, message);
+        }
     }
 }

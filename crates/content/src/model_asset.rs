@@ -13,8 +13,8 @@ use serde_inline_default::serde_inline_default;
 use strum::VariantArray;
 
 use crate::{
-    AnimationName, AnimationState, Attachment, Catalog, Color, PackFiles,
-    attachment::HeldProp,
+    AnimationName, AnimationState, Attachment, Catalog, Color, PackFiles, Ref,
+    attachment::Grip,
     check::Checker,
     model::{Light, Model},
 };
@@ -193,5 +193,24 @@ impl ModelAssetFile {
             aliases: self.animations.into_keys().collect(),
             ..ModelAsset::fixed(model)
         })
+    }
+}
+
+/// Something that a model always holds.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HeldProp {
+    pub(crate) model: Ref<ModelAsset>,
+    pub(crate) grip: Grip,
+}
+
+impl AnimationName {
+    /// Some model must have it.
+    pub(crate) fn check(&self, key: &str, models: &Catalog<ModelAsset>, check: &mut Checker) {
+        let clips = || models.items().iter().flat_map(|asset| asset.named_clips.keys());
+        let known = || AnimationState::names().chain(clips().map(|name| &*name.0));
+        if models.is_complete() && known().all(|name| name != self.0) {
+            check.unknown(key, "animation", &self.0, known());
+        }
     }
 }

@@ -20,6 +20,9 @@ const STEEPEST_RADIANS: f32 = 1.5;
 /// It looks at this height above the feet, which puts the player a little below the centre.
 const FOCUS_METRES: f32 = 2.0;
 
+/// A view that sees far looks higher by this share of its boom, to show the mountains and the sky.
+const FAR_LIFT: f32 = 0.14;
+
 /// The distance that it keeps from what it would enter.
 const MARGIN_METRES: f32 = 0.3;
 const SHORTEST_METRES: f32 = 0.15;
@@ -66,7 +69,8 @@ pub(super) fn follow(
     let mut eye = focus + back * length;
     // Beyond the zone's edge there is still ground to see, though no ray meets it.
     eye.y = eye.y.max(surface_height(layout, eye) + MARGIN_METRES.min(length));
-    let mut camera = stand(layout, eye, focus, size);
+    let higher = up.normalize() * length * FAR_LIFT * f32::from(viewpoint.sees_far);
+    let mut camera = stand(layout, eye, focus + higher, size);
     camera.subject = feet;
     (camera, (length < wanted).then_some(length))
 }

@@ -1,22 +1,16 @@
-//! What skills look like: slashes, trails, circles, particles and their light.
+//! What skills look like: slashes, trails, sparks and their light.
 
 use std::f32::consts::TAU;
 
 use content::{Color, Skill, SkillShape};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
-use itertools::Itertools;
 use navigation::scatter_hash;
 use protocol::frame::{Conditions, EntityKind};
 use renderer::scene::{PointLight, Scene, TintedVertex, tint};
-use replica::Entity;
 
-use super::{
-    SceneContext,
-    characters::CharacterInfo,
-    visibility::{VisibleEntity, is_present},
-};
+use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
 
-const DANGER: Color = Color([255, 56, 40]);
+pub(super) const DANGER: Color = Color([255, 56, 40]);
 const FRIEND: Color = Color([120, 220, 255]);
 const WHITE: Color = Color([255; 3]);
 const FROST: Color = Color([170, 232, 255]);
@@ -24,12 +18,6 @@ const STARS: Color = Color([255, 226, 84]);
 
 const SLASH_SECONDS: f32 = 0.3;
 const SPARK_SECONDS: f32 = 0.28;
-
-/// Areas beyond the nearest that show a few flames, so that a battle is seen to be one from afar.
-const MOST_FAR_AREAS: usize = 16;
-
-/// Particles for each metre of the radius of an area that stands out, and of any other.
-const PARTICLES_PER_METRE: [f32; 2] = [5.0, 1.5];
 
 /// The height at which blows are swung, and that at which missiles are drawn.
 const CHEST_METRES: f32 = 1.0;
@@ -135,86 +123,4 @@ pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &V
     let vertex = |(position, opacity)| TintedVertex { position, color: tint(look.color, opacity) };
     scene.particles.0.extend(corners.map(vertex));
     scene.lights.push(PointLight { position, radius: 3.0, color: look.color.to_vec3() * 0.5 });
-}
-
-pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
-    let entity = visible.entity;
-    let layout = &context.avatar.layout;
-    let centre = visible.feet;
-    let EntityKind::Area { skill } = entity.appearance.kind else { return };
-    let skill = &context.pack().skills[skill];
-    let SkillShape::Circle { radius, delay, .. } = skill.shape else { return };
-    if !visible.stands_out {
-        return add_flames(scene, context, entity, centre, PARTICLES_PER_METRE[1]);
-    }
-    let age = context.seconds_since(entity.appeared);
-    let is_harmful = context.avatar.is_foe(entity) && !skill.is_friendly();
-    let edge = if is_harmful { DANGER } else { skill.look.color };
-    scene.decals.ring(layout, centre, [radius - 0.16, radius], tint(edge, 0.9));
-    if entity.status.conditions.has(Conditions::WARNING) {
-        // The circle fills as the blow comes closer.
-        let filled = (age / delay.as_secs_f32().max(0.01)).min(1.0);
-        scene.decals.disc(layout, centre, radius * filled, tint(edge, 0.36));
-        return;
-    }
-    scene.decals.disc(layout, centre, radius, tint(skill.look.color, 0.3));
-    add_flames(scene, context, entity, centre, PARTICLES_PER_METRE[0]);
-}
-
-/// The nearest of the areas that are not among `near`.
-pub(super) fn add_far_areas(scene: &mut Scene, context: &SceneContext, near: &[VisibleEntity]) {
-    let camera = scene.camera;
-    let areas = context.zone.areas().filter(|area| {
-        is_present(area, context.time)
-            && camera.visible_depth(area.position(), 4.0).is_some()
-            && near.iter().all(|visible| visible.entity.id != area.id)
-    });
-    // The order of their ids does not change as the camera moves, so none flickers.
-    for area in areas.k_smallest_by_key(MOST_FAR_AREAS, |area| area.id) {
-        add_flames(scene, context, area, area.position(), PARTICLES_PER_METRE[1]);
-    }
-}
-
-/// The particles and the light of an area, once it has struck.
-fn add_flames(
-    scene: &mut Scene,
-    context: &SceneContext,
-    entity: &Entity,
-    centre: Vec3,
-    particles_per_metre: f32,
-) {
-    let EntityKind::Area { skill } = entity.appearance.kind else { return };
-    let skill = &context.pack().skills[skill];
-    let SkillShape::Circle { radius, .. } = skill.shape else { return };
-    if entity.status.conditions.has(Conditions::WARNING) {
-        return;
-    }
-    let age = context.seconds_since(entity.appeared);
-    let flicker = 1.0 + 0.15 * (age * 17.0).sin();
-    let position = centre + Vec3::Y * 1.6;
-    let color = skill.look.color.to_vec3() * flicker;
-    scene.lights.push(PointLight { position, radius: radius * 2.3, color });
-
-    let core = Color::from_vec3(skill.look.color.to_vec3().lerp(Vec3::new(1.0, 1.0, 0.6), 0.7));
-    for particle in 0..(radius * particles_per_metre) as i32 {
-        let cycles = age * 1.5 + scatter_hash(7, particle, 0);
-        let life = cycles.fract();
-        let roll =
-            |purpose| scatter_hash(entity.id.slot() as u32 + purpose, particle, cycles as i32);
-        let offset = Vec2::from_angle(roll(0) * TAU) * roll(1 << 20).sqrt() * radius * 0.92;
-        let foot = context.on_floor(centre.xz() + offset, centre);
-        let swell = (life * (1.0 - life).powi(2) * 6.7).sqrt();
-        let mut spark = |height: f32, half_size, waist, color| {
-            let centre = foot + Vec3::Y * height;
-            scene.particles.billboard(&scene.camera, centre, half_size, waist, tint(color, 0.92))
-        };
-        if skill.look.falls {
-            spark(5.0 * (1.0 - life), Vec2::new(0.06, 0.7), -0.7, core);
-        } else if skill.is_friendly() {
-            spark(0.3 + 2.0 * life, Vec2::new(0.14, 0.2) * swell, 0.0, core);
-        } else {
-            spark(0.5 + life * 0.9, Vec2::new(0.34, 0.7) * swell, -0.45, skill.look.color);
-            spark(0.35 + life * 0.9, Vec2::new(0.17, 0.38) * swell, -0.45, core);
-        }
-    }
 }

@@ -8,6 +8,7 @@
 
 mod animation;
 mod arcode;
+mod areas;
 mod bodies;
 pub(crate) mod camera;
 mod characters;

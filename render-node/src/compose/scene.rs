@@ -5,12 +5,12 @@ use std::{sync::Arc, time::Instant};
 use content::ZoneLayout;
 use glam::Vec3;
 use protocol::{Size, limits::FAR_METRES};
-use renderer::scene::{Camera, Scene};
+use renderer::scene::{Camera, PointLight, Scene};
 use replica::Snapshot;
 
 use super::{
-    ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, bodies, camera, characters,
-    crowd, effects, labels, landmarks, visibility,
+    ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, areas, bodies, camera,
+    characters, crowd, effects, labels, landmarks, visibility,
 };
 
 /// Lights of effects and portals, the nearest first. More would only wash the colours out.
@@ -80,17 +80,11 @@ pub fn compose(
     for missile in &visible.missiles {
         effects::add_missile(scene, &context.at(missile.time), missile);
     }
-    for area in &visible.areas {
-        effects::add_area(scene, &context.at(area.time), area);
-    }
-    if viewpoint.sees_far {
-        effects::add_far_areas(scene, &context, &visible.areas);
-    }
+    areas::add(scene, &context, &visible.areas);
     bodies::add(scene, &context);
     let captions = landmarks::add(scene, &avatar.layout, Some(avatar.sheet()), viewpoint.sees_far);
     labels::add(scene, &context, &visible.characters, captions);
-    scene.lights.sort_by_key(|light| light.position.distance_squared(feet).to_bits());
-    scene.lights.truncate(MOST_LIGHTS);
+    scene.lights = thinned(std::mem::take(&mut scene.lights), feet);
     composed.regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
     Some(composed)
 }
@@ -108,6 +102,21 @@ pub fn snapshot_scene(
     let mut scene = Scene { layout: Some(layout.clone()), ..Scene::empty(camera) };
     landmarks::add(&mut scene, layout, None, sees_far);
     scene
+}
+
+/// The nearest to `feet`, without those that shine where a nearer one does.
+fn thinned(mut lights: Vec<PointLight>, feet: Vec3) -> Vec<PointLight> {
+    lights.sort_by_key(|light| light.position.distance_squared(feet).to_bits());
+    let mut kept: Vec<PointLight> = Vec::new();
+    for light in lights {
+        let is_apart = |other: &PointLight| {
+            other.position.distance(light.position) > other.radius.min(light.radius) * 0.7
+        };
+        if kept.len() < MOST_LIGHTS && kept.iter().all(is_apart) {
+            kept.push(light);
+        }
+    }
+    kept
 }
 
 fn seeing_far(mut camera: Camera) -> Camera {

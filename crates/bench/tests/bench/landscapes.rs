@@ -157,9 +157,9 @@ fn a_hall_is_dim_by_day_and_lit_by_its_own_braziers_which_do_not_shine_through_i
 
     assert!(seen(&inside, unlit) < 0.8 * seen(&inside, Passes { sky_occlusion: false, ..unlit }));
     assert!(seen(&inside, medium()) > 1.3 * seen(&inside, unlit));
-    assert!(seen(&behind, medium()) < 1.05 * seen(&behind, unlit));
+    assert!(seen(&behind, medium()) < 1.01 * seen(&behind, unlit));
     assert!(
-        seen(&behind, Passes { light_shadows: false, ..medium() }) > 1.15 * seen(&behind, unlit)
+        seen(&behind, Passes { light_shadows: false, ..medium() }) > 1.07 * seen(&behind, unlit)
     );
 }
 

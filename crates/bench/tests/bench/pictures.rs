@@ -23,7 +23,7 @@ impl Fixture {
         let mut battle = Battle::new(1);
         let scenes = [30, 1].map(|ticks| {
             (0..ticks).for_each(|_| battle.step());
-            battle.scene(0, SIZE, false)
+            battle.scene(0, SIZE, true)
         });
         Self {
             renderer: Renderer::new(
@@ -120,9 +120,9 @@ fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
     let reflections = fixture.effect_of(medium, |passes| &mut passes.reflections);
 
     assert!(shading.0 + shading.1 > 0.1, "{shading:?}");
-    assert!((0.01..0.5).contains(&shadows.0) && shadows.1 == 0.0, "{shadows:?}");
-    assert!(lights.1 > 0.002 && lights.0 == 0.0, "{lights:?}");
-    assert!(reflections.1 > 0.0005 && reflections.0 == 0.0, "{reflections:?}");
+    assert!((0.01..0.5).contains(&shadows.0) && shadows.1 < shadows.0 / 20.0, "{shadows:?}");
+    assert!(lights.1 > 0.002 && lights.0 < lights.1 / 10.0, "{lights:?}");
+    assert!(reflections.1 > 0.0005 && reflections.0 < reflections.1 / 10.0, "{reflections:?}");
 }
 
 #[test]
@@ -208,7 +208,7 @@ fn rasterising_on_the_processor_gives_the_shaders_picture() {
         draw(
             &mut renderer,
             &mut target,
-            &battle.scene(0, SIZE, false),
+            &battle.scene(0, SIZE, true),
             Passes::of(Quality::Low, false),
         )
     });

@@ -141,7 +141,7 @@ fn unknown_key(message: &str) -> Option<(&str, Option<&str>)> {
     // Keys that merely begin alike, as "revive" and "recovery" do, are no typos of each other.
     let is_like = |known: &&str| {
         let unknown = unknown.to_lowercase();
-        strsim::normalized_damerau_levenshtein(&unknown, known) >= 0.5
+        strsim::normalized_damerau_levenshtein(&unknown, known) > 0.5
             || unknown.contains(known)
             || known.contains(&unknown)
     };

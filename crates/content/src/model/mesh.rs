@@ -9,7 +9,7 @@ use navigation::CollisionShape;
 use super::{
     light::Light,
     material::{Material, Surface},
-    pose::Pose,
+    pose::{Pose, PoseLayer},
     skeleton::{AnimationClip, Skeleton},
 };
 
@@ -160,6 +160,20 @@ pub(super) fn transform_normal(matrix: Mat3A, normal: Vec3) -> Vec3 {
     let Mat3A { x_axis: x, y_axis: y, z_axis: z } = matrix;
     let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
     (cofactors * normal * x.dot(cofactors.x_axis).signum()).normalize_or(Vec3::Y)
+}
+
+impl PoseLayer {
+    /// With all the weight. Past its end, a clip stays at its end.
+    #[inline]
+    pub fn at(model: &Model, clip: usize, seconds: f32) -> Self {
+        let share = seconds / model.clips[clip].seconds.max(f32::EPSILON);
+        let progress = (share * f32::from(u16::MAX) + 0.5) as u16;
+        Self { clip: clip as u16, progress, weights: [u8::MAX; 2] }
+    }
+
+    pub fn seconds(self, model: &Model) -> f32 {
+        model.clips[usize::from(self.clip)].seconds * f32::from(self.progress) / f32::from(u16::MAX)
+    }
 }
 
 impl Model {

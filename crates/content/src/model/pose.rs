@@ -1,7 +1,5 @@
 //! A pose: moments of a model's clips, blended.
 
-use super::Model;
-
 /// Each layer is blended over those before it, and the first over the model at rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pose {
@@ -10,7 +8,7 @@ pub struct Pose {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PoseLayer {
-    /// A position in [`Model::clips`].
+    /// A position in a model's clips.
     pub clip: u16,
     /// How far into the clip it is, in 65,535ths.
     pub progress: u16,
@@ -19,22 +17,10 @@ pub struct PoseLayer {
 }
 
 impl PoseLayer {
-    /// With all the weight. Past its end, a clip stays at its end.
-    #[inline]
-    pub fn at(model: &Model, clip: usize, seconds: f32) -> Self {
-        let share = seconds / model.clips[clip].seconds.max(f32::EPSILON);
-        let progress = (share * f32::from(u16::MAX) + 0.5) as u16;
-        Self { clip: clip as u16, progress, weights: [u8::MAX; 2] }
-    }
-
     /// With shares of the weight, for the lower body and for the upper.
     #[inline]
     pub fn weighted(self, shares: [f32; 2]) -> Self {
         Self { weights: shares.map(|share| (share * 255.0 + 0.5) as u8), ..self }
-    }
-
-    pub fn seconds(self, model: &Model) -> f32 {
-        model.clips[usize::from(self.clip)].seconds * f32::from(self.progress) / f32::from(u16::MAX)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use gltf::texture::{MagFilter, MinFilter, WrappingMode};
 use image::RgbaImage;
 use serde::{Deserialize, Serialize};
 
-use super::{buffers::Buffers, specular_glossiness};
+use super::{buffers::Buffers, factors::Factors, specular_glossiness};
 use crate::{
     Color,
     model::{
@@ -17,14 +17,6 @@ use crate::{
 
 /// Decoded textures in one model or level: sixteen of the largest size.
 const TEXTURE_BYTES: usize = 1 << 30;
-
-/// Linear, and each from 0 to 1.
-#[derive(Clone, Copy)]
-pub(super) struct Factors {
-    pub(super) color: Vec4,
-    pub(super) metal: f32,
-    pub(super) roughness: f32,
-}
 
 impl Factors {
     pub(super) fn of(material: &gltf::Material) -> Self {

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 use gltf::{Primitive, Semantic, accessor::Dimensions, material::AlphaMode, mesh::Mode};
 use rustc_hash::FxHashSet;
 
-use super::{buffers::Buffers, materials::Factors, skeleton::morph_weights};
+use super::{buffers::Buffers, factors::Factors, skeleton::morph_weights};
 use crate::model::{MorphDelta, Vertex, mesh::transform_normal};
 
 /// Movements of a vertex by a morph target, in one model: a face of 20,000 vertices with 200 targets.

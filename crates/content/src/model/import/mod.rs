@@ -4,6 +4,7 @@ mod accessors;
 mod buffers;
 mod builder;
 mod document;
+mod factors;
 mod ignored;
 mod lights;
 mod materials;

@@ -59,7 +59,8 @@ impl<'a> Simplifier<'a> {
         let mut builder = LevelBuilder::new(self, error);
         for submesh in &self.full.submeshes {
             let indices = self.welded(self.full.indices_of(submesh));
-            let options = options | SimplifyOptions::ErrorAbsolute;
+            // Without `Sparse`, the twins that no index names would still lock their corners.
+            let options = options | SimplifyOptions::ErrorAbsolute | SimplifyOptions::Sparse;
             builder.add(&meshopt::simplify(&indices, &self.adapter(), 0, error, options, None));
             builder.level.end_submesh(submesh.material);
         }

@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4};
 use gltf::material::PbrSpecularGlossiness;
 use image::{Rgba, RgbaImage};
 
-use super::materials::Factors;
+use super::factors::Factors;
 use crate::{Color, model::material::to_byte};
 
 /// What anything that is not metal reflects head-on.
