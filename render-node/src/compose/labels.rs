@@ -92,13 +92,12 @@ pub(super) fn add(
             top.y = min.y - 3.0;
         }
         let half_width = half_width(info.name, text_pixels);
-        let collides = |(other, other_half): &(Vec2, f32)| {
-            (top - *other).abs().cmplt(Vec2::new(half_width + other_half, text_pixels + 1.0)).all()
-        };
+        // In a crowd, a name keeps clear of the bars and marks around others too.
+        let spacing = text_pixels * if is_crowded { 2.0 } else { 1.0 };
         let is_player = matches!(entity.appearance.kind, EntityKind::Player { .. });
         let is_near = distance(visible) < LABEL_METRES * 0.6;
         let notable = is_player || is_target || info.is_boss || is_near;
-        if notable && names.len() < most_names && !names.iter().any(collides) {
+        if notable && names.len() < most_names && !collides(&names, (top, half_width), spacing) {
             let color = match (visible.is_own, is_foe) {
                 (true, _) => Color([255, 255, 255]),
                 _ if party.is_some() && entity.appearance.party == party => PARTY_MEMBER,
@@ -112,7 +111,22 @@ pub(super) fn add(
             names.push((top, half_width));
         }
     }
-    scene.labels.extend(numbers.into_iter().take(MOST_NUMBERS));
+    // In a crowd, one that would cover a name or another number is left out.
+    let is_clear = |number: &Label| {
+        let Label::Text { foot, ref text, pixels, .. } = *number else { return true };
+        let place = (foot, half_width(text, pixels.into()));
+        let is_clear = !is_crowded || !collides(&names, place, pixels.into());
+        names.extend(is_clear.then_some(place));
+        is_clear
+    };
+    scene.labels.extend(numbers.into_iter().filter(is_clear).take(MOST_NUMBERS));
+}
+
+/// Each text is its foot and its half width.
+fn collides(texts: &[(Vec2, f32)], (foot, half_width): (Vec2, f32), text_pixels: f32) -> bool {
+    texts.iter().any(|(other, other_half)| {
+        (foot - *other).abs().cmplt(Vec2::new(half_width + other_half, text_pixels + 1.0)).all()
+    })
 }
 
 /// Returns the foot and the half width of its text, if it is in front of the camera.

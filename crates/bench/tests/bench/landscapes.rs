@@ -55,6 +55,20 @@ fn a_tower_is_seen_half_a_kilometre_away_with_mountains_behind_it() {
 }
 
 #[test]
+fn a_large_picture_of_cliffs_keeps_its_terrain_from_frame_to_frame() {
+    let mut canvas = ZoneCanvas::bundled("heights");
+    let size = protocol::Size::new(1280, 720);
+    let [eye, focus] = [Vec3::new(153.0, 33.0, 119.0), Vec3::new(137.0, 29.0, 106.0)];
+    let scene = render_node::snapshot_scene(&canvas.layout, eye, focus, size, true);
+    let mut target = canvas.renderer.target(size, None);
+    let passes = Passes { fine_lod: true, ..medium() };
+
+    let [first, second] = [(); 2].map(|()| draw(&mut canvas.renderer, &mut target, &scene, passes));
+
+    assert!(difference(&first, &second) < 0.001);
+}
+
+#[test]
 fn shadows_fall_near_and_far_and_follow_the_sun() {
     let props = "props = [{ model = 'block', at = [256, 490] }, { model = 'block', at = [256, 350], scale = 5 }]";
     let mut canvas = ZoneCanvas::with_zone(with_block(), props);

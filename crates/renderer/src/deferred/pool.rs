@@ -11,6 +11,13 @@ use crate::Gpu;
 
 const FIRST_CAPACITY: u32 = 4096;
 
+/// Every so many batches: the last batch whose leftovers a full cache may drop. Every view has drawn
+/// since, so nothing in use is lost, however much that is.
+pub(super) fn idle_cutoff(batch: u64) -> Option<u64> {
+    const IDLE_BATCHES: u64 = 512;
+    batch.checked_sub(IDLE_BATCHES).filter(|_| batch.is_multiple_of(IDLE_BATCHES))
+}
+
 type Returned = Arc<Mutex<Vec<Range<u32>>>>;
 
 pub(super) struct Pool<T> {

@@ -127,13 +127,13 @@ impl ZoneScenery {
         }
     }
 
-    /// Drops the cells that have gone longest unused, once there are too many.
+    /// Drops the cells that have gone unused, once there are too many.
     pub(super) fn begin_batch(&mut self) {
         self.uses += 1;
         self.terrain.iter_mut().for_each(ZoneTerrain::begin_batch);
-        if self.props > MOST_PROPS {
-            let mut uses: Vec<_> = self.cells.values().map(|cell| cell.last_use).collect();
-            let (_, &mut cutoff, _) = uses.select_nth_unstable(self.cells.len() / 4);
+        if let Some(cutoff) =
+            super::pool::idle_cutoff(self.uses).filter(|_| self.props > MOST_PROPS)
+        {
             self.cells.retain(|_, cell| cell.last_use > cutoff);
             self.props = self.cells.values().map(Cell::weight).sum();
         }

@@ -19,7 +19,7 @@ pub(super) use self::{
 };
 use super::{
     frustum::{Frustum, distance_to_box},
-    pool::Pool,
+    pool::{Pool, idle_cutoff},
 };
 use crate::Gpu;
 
@@ -29,11 +29,15 @@ pub(super) const RANGE_METRES: f32 = 8000.0;
 /// The side of the coarsest patch.
 const ROOT_METRES: f32 = 4096.0;
 
-/// Patches that one zone keeps, at 14 kB each: enough for forty views far apart.
+/// Patches that one zone keeps while no view needs them, at 14 kB each.
 const MOST_PATCHES: usize = 6000;
 
 /// In a zone, a patch is split while the eye is within so many of its sides, so that paths stay sharp.
 const DETAIL_SIDES: f32 = 1.0;
+
+/// However far it strays, a patch is not split from further than so many of its sides: beyond a zone,
+/// and in it. That bounds a view's patches at any size of picture.
+const FURTHEST_SIDES: [f32; 2] = [5.0, 10.0];
 
 pub(super) struct ZoneTerrain {
     pub(super) layers: BindGroup,
@@ -78,14 +82,10 @@ impl ZoneTerrain {
         Self { layers, roots: FxHashMap::default(), nodes: 0, batch: 0 }
     }
 
-    /// Drops the patches that have gone longest unused, once there are too many.
+    /// Drops the patches that have gone unused, once there are too many.
     pub(super) fn begin_batch(&mut self) {
         self.batch += 1;
-        if self.nodes > MOST_PATCHES {
-            let mut uses = Vec::new();
-            self.roots.values().for_each(|root| root.list_splits(&mut uses));
-            let quarter = uses.len() / 4;
-            let (_, &mut cutoff, _) = uses.select_nth_unstable(quarter);
+        if let Some(cutoff) = idle_cutoff(self.batch).filter(|_| self.nodes > MOST_PATCHES) {
             self.nodes = self.roots.values_mut().map(|root| root.prune(cutoff)).sum();
         }
     }
@@ -119,13 +119,6 @@ impl ZoneTerrain {
 }
 
 impl QuadNode {
-    fn list_splits(&self, batches: &mut Vec<u64>) {
-        if let Some(children) = &self.children {
-            batches.push(self.last_split);
-            children.iter().for_each(|child| child.list_splits(batches));
-        }
-    }
-
     /// Keeps what was used after a `batch`, and counts it.
     fn prune(&mut self, batch: u64) -> usize {
         self.children.take_if(|_| self.last_split <= batch);
@@ -148,9 +141,10 @@ impl Selection<'_> {
         if metres > self.query.metres || !frustum.sees_box(patch.bounds) {
             return;
         }
-        let is_near =
-            error.y > 0.0 && patch.is_in_zone && metres < key.metres(self.layout) * DETAIL_SIDES;
-        let is_coarse = is_near || patch.error > error.x + error.y * metres;
+        let sides = metres / key.metres(self.layout);
+        let strays = patch.error > error.x + error.y * metres;
+        let is_near = error.y > 0.0 && patch.is_in_zone && sides < DETAIL_SIDES;
+        let is_coarse = is_near || strays && sides < FURTHEST_SIDES[usize::from(patch.is_in_zone)];
         if is_coarse
             && children.is_none()
             && let Some(keys) = key.children()
