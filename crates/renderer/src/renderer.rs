@@ -41,8 +41,8 @@ pub struct FrameJob<'a> {
 }
 
 enum BackEndPlan {
-    Forward(ForwardPlan),
-    Deferred(DeferredPlan),
+    Forward(Box<ForwardPlan>),
+    Deferred(Box<DeferredPlan>),
 }
 
 struct PlannedFrame {
@@ -161,13 +161,13 @@ impl Renderer {
         let (plan, animation) = if passes.pbr && self.gpu.can_draw_indirectly {
             let plan = self.deferred().plan(scene, *passes, history.camera, &mut history.deferred);
             let animation = plan.animation_time;
-            (BackEndPlan::Deferred(plan), animation)
+            (BackEndPlan::Deferred(plan.into()), animation)
         } else {
             let create = || ForwardRenderer::new(&self.gpu, &self.assets, self.techniques);
             let forward = self.forward.get_or_insert_with(create);
             let plan = forward.plan(scene, *passes, history.camera, &mut history.forward);
             let animation = plan.animation_time;
-            (BackEndPlan::Forward(plan), animation)
+            (BackEndPlan::Forward(plan.into()), animation)
         };
         history.camera = Some(scene.camera);
         Some(PlannedFrame {

@@ -82,7 +82,7 @@ pub(super) fn select<'a>(context: &SceneContext<'a>, camera: &Camera) -> Visible
     for entity in context.zone.near(context.own_position, NEAR_METRES) {
         let kind = entity.appearance.kind;
         let is_own = entity.id == own;
-        if !is_present(entity, context.time) && !(is_own && entity.gone.is_none()) {
+        if !(is_present(entity, context.time) || is_own && entity.gone.is_none()) {
             continue;
         }
         // Only those that are kept are interpolated.
